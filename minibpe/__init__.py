@@ -1,0 +1,17 @@
+"""Byte pair encoding: small enough to read, and id for id the same as the real tokenizers.
+
+>>> tok = train("low low lowest lowest newer newer", vocab_size=260)
+>>> [tok.vocab[i] for i in tok.encode("slowest")]
+[b's', b'low', b'es', b't']
+
+Start reading at `textbook.py`. docs/code-map.md describes the layers above it.
+"""
+
+from minibpe.core.tokenizer import Tokenizer
+from minibpe.core.training import train
+from minibpe.errors import MinibpeError, MinibpeWarning
+from minibpe.pretrained import load
+from minibpe.text.splitting import split
+
+__version__ = "0.1.0"
+__all__ = ["MinibpeError", "MinibpeWarning", "Tokenizer", "load", "split", "train"]

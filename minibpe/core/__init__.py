@@ -1,0 +1,1 @@
+"""Layer 2: the immutable `Tokenizer`, and the fast trainer that makes one."""

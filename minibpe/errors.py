@@ -1,0 +1,48 @@
+"""The package's one error, its one warning, and the limits past which it refuses."""
+
+import difflib
+import sys
+import warnings
+from collections.abc import Collection
+from numbers import Integral
+from pathlib import Path
+from traceback import walk_stack
+
+MAX_VOCAB_SIZE = 2_000_000
+MAX_TOKEN_BYTES = 64 * 2**20  # all the tokens of a vocabulary together
+MAX_FILE_BYTES = 256 * 2**20  # a tokenizer file
+MAX_DISTINCT_BYTES = 500_000_000  # the distinct pieces of a corpus together
+
+
+class MinibpeError(ValueError):
+    """Bad input. The message says what was wrong, where, and what to do next."""
+
+
+class MinibpeWarning(UserWarning):
+    """The result is usable, but is less than was asked for."""
+
+
+def warn(message: str) -> None:
+    """Warn at the caller's own line, however deep in the package we are."""
+    package = Path(__file__).parent
+    files = [Path(frame.f_code.co_filename) for frame, _ in walk_stack(sys._getframe())]
+    depth = next((n for n, file in enumerate(files) if package not in file.parents), 0)
+    warnings.warn(message, MinibpeWarning, stacklevel=depth + 1)
+
+
+def check_limit(what: str, amount: int, limit: int) -> None:
+    if amount > limit:
+        raise MinibpeError(f"{what} would be {amount:,}, over minibpe's limit of {limit:,}.")
+
+
+def check_count(name: str, value: object, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise MinibpeError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+
+
+def check_choice(name: str, value: object, choices: Collection[object], note: str = "") -> None:
+    if value not in list(choices):
+        close = difflib.get_close_matches(str(value).lower(), map(str, choices), n=1)
+        guess = f" Did you mean {close[0]!r}?" if close else ""
+        listed = ", ".join(map(repr, choices))
+        raise MinibpeError(f"{name} can't be {value!r}.{guess} Choose from {listed}.{note}")

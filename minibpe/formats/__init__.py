@@ -1,0 +1,107 @@
+"""Layer 3: tokenizer files. Ids are exact, or reading or writing is refused."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from minibpe.core.tokenizer import Tokenizer
+from minibpe.errors import MinibpeError, check_choice, warn
+from minibpe.formats import gpt2, json_reader, json_writer, known, pairs, ranks
+from minibpe.formats.files import blaming, read_file, write_files
+from minibpe.text.splitting import Pattern
+
+FORMATS = ("json", "tiktoken", "gpt2", "pairs")
+_BY_SUFFIX = {".tiktoken": "tiktoken", ".bpe": "gpt2", ".pairs": "pairs"}
+
+
+def read(path: Path, pattern: Pattern = None) -> Tokenizer:
+    """Load a file or a model folder. What a file holds decides its format, not its name."""
+    file = _main_file(path) if path.is_dir() else path
+    file = gpt2.merges_beside(file) or file
+    text = read_file(file)
+    with blaming(file):
+        format = _format_of(file, text)
+        if format == "json":
+            tok = json_reader.read(text, folder=path if path.is_dir() else None)
+        elif format == "gpt2":
+            tok = gpt2.read(text, file)
+        else:
+            tok = (ranks if format == "tiktoken" else pairs).read(text)
+        if format != "json" and (vocabulary := known.recognise(tok)):
+            tok = vocabulary.complete(tok)
+        elif format != "json" and pattern is None:
+            raise MinibpeError(
+                f"A {format} file doesn't say how to split text, and this is no vocabulary we "
+                "know. Pass the pattern it was trained with, such as pattern='gpt4' or 'none' "
+                "(--pattern on the command line)."
+            )
+    return tok if pattern is None else replace(tok, pattern=pattern)
+
+
+def save(tok: Tokenizer, path: str | Path, format: str | None = None) -> None:
+    format = format or format_for(path)
+    write_files(render(tok, path, format))
+    left_out = [
+        what
+        for what, lost in {
+            f"the pattern {tok.pattern!r}": True,
+            f"{tok.normalize} normalisation": tok.normalize,
+            f"the special tokens {dict(tok.special_tokens)}": tok.specials and format != "gpt2",
+            f"the roles {dict(tok.roles)}": tok.roles,
+            "the special tokens' lstrip and rstrip": any(s.lstrip | s.rstrip for s in tok.specials),
+        }.items()
+        if lost
+    ]
+    if format != "json":
+        warn(f"The {format} format leaves out {'; '.join(left_out)}. Save as json to keep all.")
+
+
+def render(tok: Tokenizer, path: str | Path, format: str) -> dict[Path, str]:
+    """The files that saving would write, and their contents."""
+    check_choice("format", format, FORMATS)
+    target = Path(path)
+    is_folder = (
+        target.is_dir()
+        or str(path).endswith(("/", os.sep))
+        or not (target.suffix or target.exists())
+    )
+    if format == "json":
+        if is_folder:
+            return json_writer.write_folder(tok, target)
+        return {target: json_writer.write(tok)}
+    if format == "gpt2":
+        return gpt2.write(tok, target / "merges.txt" if is_folder else target)
+    return {target: (ranks if format == "tiktoken" else pairs).write(tok)}
+
+
+def format_for(path: str | Path) -> str:
+    if Path(path).name.lower() == "merges.txt":
+        return "gpt2"
+    return _BY_SUFFIX.get(Path(path).suffix.lower(), "json")
+
+
+def _main_file(folder: Path) -> Path:
+    names = ("tokenizer.json", "merges.txt", "vocab.bpe")
+    for name in names:
+        if (folder / name).is_file():
+            return folder / name
+    raise MinibpeError(f"The folder {folder} holds none of {', '.join(names)}. Name a file.")
+
+
+def _format_of(file: Path, text: str) -> str:
+    first_line = text.lstrip()[:1000].partition("\n")[0]
+    if format_for(file) == "gpt2" or first_line.startswith("#version"):
+        return "gpt2"
+    if first_line.startswith("{") or file.suffix.lower() == ".json":
+        return "json"
+    if re.match(r"\d+\s+\d+\s*$", first_line) or format_for(file) == "pairs":
+        return "pairs"
+    if re.match(r"[\w+/=]{4,}\s+\d+\s*$", first_line) or format_for(file) == "tiktoken":
+        return "tiktoken"
+    if re.match(r"\S \S\s*$", first_line):  # a first merge always joins two single bytes
+        return "gpt2"
+    raise MinibpeError(
+        "This is not a tokenizer.json, a .tiktoken rank file, a GPT-2 merge list or a pairs file: "
+        + (f"it starts {first_line[:40]!r}." if first_line else "it is empty.")
+    )

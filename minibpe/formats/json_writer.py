@@ -1,0 +1,92 @@
+"""Write Hugging Face's tokenizer.json, version 1.0, which every release of tokenizers reads."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from minibpe.core.tokenizer import Tokenizer
+from minibpe.formats import alphabet, dialects
+from minibpe.formats.files import blaming, parse_json, read_file
+from minibpe.text.specials import Special
+from minibpe.text.splitting import EACH_DIGIT, Stage, stages
+
+
+def write(tok: Tokenizer) -> str:
+    return _dump(
+        {
+            "version": "1.0",
+            "truncation": None,
+            "padding": None,
+            "added_tokens": [_added_token(special) for special in tok.specials],
+            "normalizer": tok.normalize and {"type": tok.normalize},
+            "pre_tokenizer": _pre_tokenizer(stages(tok.pattern)),
+            "post_processor": None,
+            "decoder": _byte_level(use_regex=False),
+            "model": {
+                "type": "BPE",
+                "dropout": None,
+                "unk_token": None,
+                "continuing_subword_prefix": None,
+                "end_of_word_suffix": None,
+                "fuse_unk": False,
+                "byte_fallback": False,
+                "ignore_merges": tok.vocabulary.whole_pieces,
+                # With the special tokens: tokenizers renumbers any that it doesn't find here.
+                "vocab": alphabet.spelled_ids(tok),
+                "merges": [" ".join(map(alphabet.spell, pair)) for pair in tok.merges],
+            },
+        }
+    )
+
+
+def write_folder(tok: Tokenizer, folder: Path) -> dict[Path, str]:
+    """What transformers' AutoTokenizer needs."""
+    config_file, config = folder / "tokenizer_config.json", {}
+    if config_file.is_file():  # keep what isn't ours to set, such as a chat template
+        with blaming(config_file):
+            old = parse_json(read_file(config_file))
+        stale = ("add_prefix_space", "vocab_size", "auto_map")
+        config = {key: old[key] for key in old if "_token" not in key and key not in stale}
+    config |= {"tokenizer_class": "PreTrainedTokenizerFast", "clean_up_tokenization_spaces": False}
+    config |= {f"{role}_token": text for role, text in tok.roles.items()}
+    return {folder / "tokenizer.json": write(tok), config_file: _dump(dict(sorted(config.items())))}
+
+
+def _added_token(special: Special) -> dict[str, Any]:
+    return {
+        "id": special.id,
+        "content": special.text,
+        "single_word": False,
+        "lstrip": special.lstrip,
+        "rstrip": special.rstrip,
+        "normalized": False,
+        "special": True,
+        # Version 1.0 has no field for roles. This is the one place where tokenizers ignores ours.
+        **({"roles": sorted(special.roles)} if special.roles else {}),
+    }
+
+
+def _pre_tokenizer(parts: tuple[Stage, ...]) -> dict[str, Any]:
+    built_in = parts[-1:] == ("gpt2",)  # ByteLevel has GPT-2's pattern inside it
+    steps = [*map(_split, parts[:-1] if built_in else parts), _byte_level(use_regex=built_in)]
+    return steps[0] if len(steps) == 1 else {"type": "Sequence", "pretokenizers": steps}
+
+
+def _split(stage: Stage) -> dict[str, Any]:
+    if stage == EACH_DIGIT:
+        return {"type": "Digits", "individual_digits": True}
+    pattern = {"Regex": dialects.export(stage)}
+    return {"type": "Split", "pattern": pattern, "behavior": "Isolated", "invert": False}
+
+
+def _byte_level(use_regex: bool) -> dict[str, Any]:
+    return {
+        "type": "ByteLevel",
+        "add_prefix_space": False,
+        "trim_offsets": False,
+        "use_regex": use_regex,
+    }
+
+
+def _dump(value: dict[str, Any]) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=1) + "\n"

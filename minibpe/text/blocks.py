@@ -1,0 +1,47 @@
+"""Cut long text into blocks that split into the same pieces as the whole would.
+
+Under the named patterns, a U+0020 that follows anything but whitespace always starts a piece.
+Other whitespace is not safe: GPT-4 keeps a newline with the full stop before it. We know no safe
+cut for a custom pattern, so there the whole text is one block.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from minibpe.text.splitting import Pattern, allows_cuts, check_text
+
+BLOCK_LENGTH = 2048  # small, so that one "é" keeps little text off the quick ASCII path
+_CUT = re.compile(r" (?<=\S )")
+
+
+def cut(text: str, pattern: Pattern) -> Iterable[str]:
+    """Blocks of about `BLOCK_LENGTH` characters."""
+    if len(text) <= BLOCK_LENGTH:
+        return (text,)
+    starts = range(0, len(text), BLOCK_LENGTH)
+    return cut_stream((text[i : i + BLOCK_LENGTH] for i in starts), pattern)
+
+
+def cut_stream(
+    chunks: Iterable[str], pattern: Pattern, never_after: tuple[str, ...] = ()
+) -> Iterator[str]:
+    """Regroup chunks that end anywhere into blocks that end at the first safe cut of a chunk.
+
+    >>> list(cut_stream(["one t", "wo", " three"], "gpt4"))
+    ['one', ' two', ' three']
+    """
+    may_cut = allows_cuts(pattern)
+    reach = max(map(len, never_after), default=1)
+    waiting: list[str] = []
+    seen = ""  # the end of the earlier chunks, as far back as a cut needs to look
+    for chunk in chunks:
+        check_text(chunk)
+        text, start = seen + chunk, len(seen)
+        for space in _CUT.finditer(text, start) if may_cut else ():
+            if not text.endswith(never_after, 0, space.start()):
+                yield "".join([*waiting, text[start : space.start()]])
+                waiting, start = [], space.start()
+                break
+        waiting.append(text[start:])
+        seen = text[-reach:]
+    yield "".join(waiting)
