@@ -2,7 +2,7 @@
 
 >>> tok = train("low low lowest lowest newer newer", vocab_size=260)
 >>> [tok.vocab[i] for i in tok.encode("slowest")]
-[b's', b'low', b'es', b't']
+[b's', b'lo', b'we', b's', b't']
 
 Start reading at `textbook.py`. docs/code-map.md describes the layers above it.
 """

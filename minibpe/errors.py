@@ -3,7 +3,8 @@
 import difflib
 import sys
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from numbers import Integral
 from pathlib import Path
 from traceback import walk_stack
@@ -28,6 +29,15 @@ def warn(message: str) -> None:
     files = [Path(frame.f_code.co_filename) for frame, _ in walk_stack(sys._getframe())]
     depth = next((n for n, file in enumerate(files) if package not in file.parents), 0)
     warnings.warn(message, MinibpeWarning, stacklevel=depth + 1)
+
+
+@contextmanager
+def blaming(where: object) -> Iterator[None]:
+    """Put the name of a file or a line in front of any error."""
+    try:
+        yield
+    except MinibpeError as error:
+        raise MinibpeError(f"{where}: {error}") from None
 
 
 def check_limit(what: str, amount: int, limit: int) -> None:

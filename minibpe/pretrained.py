@@ -9,9 +9,9 @@ from pathlib import Path
 from minibpe import formats
 from minibpe.core.tokenizer import Tokenizer
 from minibpe.core.vocabulary import Vocabulary
-from minibpe.errors import MinibpeError, check_choice, warn
+from minibpe.errors import MinibpeError, blaming, check_choice, warn
 from minibpe.formats import ranks
-from minibpe.formats.files import blaming, read_file, write_files
+from minibpe.formats.files import read_file, write_files
 from minibpe.formats.known import KNOWN, Known
 from minibpe.text.splitting import Pattern
 
@@ -68,18 +68,17 @@ def _load_known(known: Known) -> Tokenizer:
     cached = folder / _file_name(known)
     with suppress(MinibpeError):  # missing or damaged: get it again
         return _checked(known, cached)
-    url = OPENAI_URL + cached.name
     try:
         if known.hub_id:
             tok = _checked(known, _hub_folder(known.hub_id))
             with suppress(MinibpeError):  # a rank file loads sooner next time, but is optional
                 write_files({cached: ranks.lines(tok.vocabulary)})
             return tok
-        _download(url, known.sha256, cached)
+        _download(known.sha256, cached)
     except (OSError, ValueError) as error:
         raise Unavailable(
-            f"Can't get {known.name} ({_reason(error)}). Download {url} on another computer, "
-            f"and put it at {_wanted_at(cached.name)}."
+            f"Can't get {known.name} ({_reason(error)}). Download {OPENAI_URL}{cached.name} on "
+            f"another computer, and put it at {_wanted_at(cached.name)}."
         ) from None
     return _checked(known, cached)
 
@@ -98,9 +97,12 @@ def _read_ranks(path: Path) -> Tokenizer:
         return ranks.read(text)
 
 
-def _download(url: str, sha256: str, target: Path) -> None:
+def _download(sha256: str, target: Path) -> None:
     if os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
         raise OSError("HF_HUB_OFFLINE is set")
+    if (address := os.environ.get("MINIBPE_OPENAI_URL", OPENAI_URL)) == "none":
+        raise OSError("MINIBPE_OPENAI_URL is none")
+    url = f"{address.rstrip('/')}/{target.name}"
 
     import pooch
 

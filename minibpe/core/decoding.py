@@ -1,12 +1,13 @@
 """Turn ids back into bytes, and explain the ids that stand for nothing."""
 
-from collections.abc import Iterable
-from itertools import islice
-from operator import itemgetter
+from collections.abc import Iterable, Mapping
+from itertools import filterfalse, islice
+from operator import index, itemgetter
 
 from minibpe.errors import MinibpeError
 
 IGNORE = -100  # the label that PyTorch's loss skips
+_NOT_INTEGERS = "Ids are integers. For a batch, take one row at a time."
 
 
 def as_ids(ids: Iterable[int]) -> Iterable[int]:
@@ -17,6 +18,17 @@ def as_ids(ids: Iterable[int]) -> Iterable[int]:
     return ids
 
 
+def id_list(vocab: Mapping[int, bytes], ids: Iterable[int]) -> list[int]:
+    """`ids` as a list of plain ints, all of them in `vocab`."""
+    try:
+        found = list(map(index, as_ids(ids)))
+    except TypeError:
+        raise MinibpeError(_NOT_INTEGERS) from None
+    for unknown in filterfalse(vocab.keys().__contains__, found):
+        raise MinibpeError(_explain(unknown, vocab))
+    return found
+
+
 def join_tokens(vocab: dict[int, bytes], ids: Iterable[int]) -> bytes:
     remaining, joined = iter(as_ids(ids)), []
     while batch := tuple(islice(remaining, 4096)):  # join() is slow on millions of items at once
@@ -25,12 +37,12 @@ def join_tokens(vocab: dict[int, bytes], ids: Iterable[int]) -> bytes:
         except KeyError as error:
             raise MinibpeError(_explain(error.args[0], vocab)) from None
         except TypeError:
-            raise MinibpeError("Ids are integers. For a batch, take one row at a time.") from None
+            raise MinibpeError(_NOT_INTEGERS) from None
         joined.append(b"".join(tokens) if len(batch) > 1 else tokens)
     return b"".join(joined)
 
 
-def _explain(unknown: object, vocab: dict[int, bytes]) -> str:
+def _explain(unknown: object, vocab: Mapping[int, bytes]) -> str:
     if unknown == IGNORE:
         return (
             "-100 is not an id: in labels it marks a position that the loss ignores. "

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from minibpe.core.tokenizer import Tokenizer
-from minibpe.errors import MinibpeError, check_choice, warn
+from minibpe.errors import MinibpeError, blaming, check_choice, warn
 from minibpe.formats import gpt2, json_reader, json_writer, known, pairs, ranks
-from minibpe.formats.files import blaming, read_file, write_files
+from minibpe.formats.files import read_file, write_files
 from minibpe.text.splitting import Pattern
 
 FORMATS = ("json", "tiktoken", "gpt2", "pairs")
@@ -90,7 +90,7 @@ def _main_file(folder: Path) -> Path:
 
 
 def _format_of(file: Path, text: str) -> str:
-    first_line = text.lstrip()[:1000].partition("\n")[0]
+    first_line = next(iter(text.lstrip()[:1000].splitlines()), "")
     if format_for(file) == "gpt2" or first_line.startswith("#version"):
         return "gpt2"
     if first_line.startswith("{") or file.suffix.lower() == ".json":

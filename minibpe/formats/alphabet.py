@@ -21,7 +21,7 @@ def spell(token: bytes) -> str:
     >>> spell(b" the\n")
     'ĠtheĊ'
     """
-    return codecs.charmap_decode(token, "strict", CHARACTERS)[0]  # type: ignore[arg-type]
+    return codecs.charmap_decode(token, "strict", CHARACTERS)[0]
 
 
 def unspell(spelling: str) -> bytes:

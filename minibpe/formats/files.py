@@ -4,21 +4,11 @@ import json
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from minibpe.errors import MAX_FILE_BYTES, MAX_VOCAB_SIZE, MinibpeError, check_limit
 from minibpe.text.corpus import chunks
-
-
-@contextmanager
-def blaming(where: object) -> Iterator[None]:
-    """Put the name of a file or a line in front of any error."""
-    try:
-        yield
-    except MinibpeError as error:
-        raise MinibpeError(f"{where}: {error}") from None
 
 
 def read_file(path: Path) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from minibpe.core.tokenizer import Tokenizer
-from minibpe.errors import MinibpeError
+from minibpe.errors import MinibpeError, blaming
 from minibpe.formats import alphabet
-from minibpe.formats.files import blaming, parse_json, read_file, rows
+from minibpe.formats.files import parse_json, read_file, rows
 from minibpe.formats.ranks import check_whole_pieces
 from minibpe.text.specials import Special
 

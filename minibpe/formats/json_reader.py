@@ -7,9 +7,9 @@ from typing import Any
 import regex
 
 from minibpe.core.tokenizer import Normalization, Tokenizer
-from minibpe.errors import MinibpeError
+from minibpe.errors import MinibpeError, blaming
 from minibpe.formats import alphabet, dialects
-from minibpe.formats.files import blaming, parse_json, read_file
+from minibpe.formats.files import parse_json, read_file
 from minibpe.formats.json_fields import Fields
 from minibpe.formats.json_specials import read_roles, read_specials
 from minibpe.text.splitting import EACH_DIGIT, Stage

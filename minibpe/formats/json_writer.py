@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from minibpe.core.tokenizer import Tokenizer
+from minibpe.errors import blaming
 from minibpe.formats import alphabet, dialects
-from minibpe.formats.files import blaming, parse_json, read_file
+from minibpe.formats.files import parse_json, read_file
 from minibpe.text.specials import Special
 from minibpe.text.splitting import EACH_DIGIT, Stage, stages
 

@@ -75,6 +75,18 @@ def read_text(document: str | Path, encoding: str | None = None) -> str:
     return "".join(chunks(document, encoding))
 
 
+def lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """The lines of a file, lazily. Only LF ends one: JSON strings may hold U+2028 and the like."""
+    waiting: list[str] = []
+    for chunk in chunks(path, encoding):
+        *ended, rest = chunk.split("\n")
+        for end in ended:
+            yield "".join([*waiting, end])
+            waiting = []
+        waiting.append(rest)
+    yield "".join(waiting)
+
+
 def byte_chunks(file: io.BufferedIOBase) -> Iterator[bytes]:
     return iter(partial(file.read1, CHUNK_SIZE), b"")
 

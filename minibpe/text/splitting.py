@@ -62,7 +62,7 @@ def allows_cuts(pattern: Pattern) -> bool:
 
 
 def splitter(pattern: Pattern) -> Splitter:
-    steps = [
+    steps: list[Splitter] = [
         partial(_split_named, stage) if isinstance(stage, str) else partial(_split_custom, stage)
         for stage in stages(pattern)
     ]
@@ -73,7 +73,9 @@ def _split_named(name: str, text: str) -> list[str]:
     if text.isascii():
         return for_stdlib(name, ASCII).findall(text)
     # This form takes a moment to build, which a stray "é" would not repay.
-    if len(text) - len(text.encode("ascii", "ignore")) > 40 and not _BEYOND_BASIC_PLANE.search(text):
+    if len(text) - len(text.encode("ascii", "ignore")) > 40 and not _BEYOND_BASIC_PLANE.search(
+        text
+    ):
         return for_stdlib(name, BASIC_PLANE).findall(text)
     return compiled(name).findall(text)
 
@@ -82,7 +84,8 @@ def _split_custom(pattern: regex.Pattern[str], text: str) -> list[str]:
     """Cut at both ends of every match, so that the text between matches is kept too."""
     if not pattern.groups and all(found := pattern.findall(text)) and "".join(found) == text:
         return found
-    pieces, done, start = [], 0, 0
+    pieces: list[str] = []
+    done = start = 0
     while start < len(text) and (match := pattern.search(text, start)):
         pieces += text[done : match.start()], match[0]
         done = match.end()

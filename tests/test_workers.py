@@ -1,0 +1,100 @@
+"""Counting on several cores gives the same tokenizer, and is safe wherever it is started."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import joblib
+import psutil
+import pytest
+
+from minibpe import MinibpeError
+from minibpe.core import counting
+from minibpe.text import corpus
+
+from helpers import mixed_text, train
+
+SCRIPT = """
+import multiprocessing, threading, time
+import minibpe
+multiprocessing.set_start_method("spawn")
+if {threads}:  # as in a notebook's kernel
+    threading.Thread(target=time.sleep, args=[60], daemon=True).start()
+print("started", flush=True)
+"""
+
+
+@pytest.fixture
+def small_jobs(monkeypatch):
+    monkeypatch.setattr(counting, "WORTH_WORKERS", 1000)
+    monkeypatch.setattr(counting, "JOB_LENGTH", 5000)
+    monkeypatch.setattr(counting, "CHUNK_SIZE", 700)
+    monkeypatch.setattr(corpus, "CHUNK_SIZE", 700)
+
+
+def test_workers_change_nothing(request):
+    expected = train(mixed_text(), 900, special_tokens=["of the"], normalize="NFKC")
+    request.getfixturevalue("small_jobs")
+    for workers in (1, 2, 3):
+        options = {"special_tokens": ["of the"], "normalize": "NFKC", "workers": workers}
+        assert train(mixed_text(), 900, **options) == expected
+
+
+def test_small_inputs_start_no_workers(monkeypatch):
+    monkeypatch.delattr(counting, "worker_pool")
+    assert train(mixed_text(), 300, workers=4).vocab_size == 300
+
+
+def test_a_bad_file_is_reported_from_a_parallel_run(small_jobs, tmp_path):
+    (tmp_path / "late.txt").write_bytes(b"fine " * 9000 + b"\xff")
+    with pytest.raises(MinibpeError, match="late.txt"):
+        train(tmp_path, 300, workers=2)
+
+
+def test_a_dask_cluster_does_the_counting(small_jobs):
+    from dask.distributed import Client
+
+    with Client(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as client:
+        with joblib.parallel_config(backend="dask"):
+            tok = train(mixed_text(), 900)
+        assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 0
+    assert tok == train(mixed_text(), 900, workers=1)
+
+
+@pytest.mark.parametrize("threads", [False, True])
+def test_a_script_needs_no_main_guard(threads, tmp_path):
+    work = "print(minibpe.train('to be ' * 10**6, 258, workers=2).merges)"
+    (tmp_path / "s.py").write_text(SCRIPT.format(threads=threads) + work)
+    done = subprocess.run([sys.executable, tmp_path / "s.py"], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("started\n((b' ', b'b'), (b't', b'o'))\n", "")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C is sent to a POSIX process group")
+@pytest.mark.parametrize("threads", [False, True])
+def test_ctrl_c_stops_the_workers_quietly(threads, tmp_path):
+    work = """
+def endless():
+    for n in range(10**9):
+        if n == 100:  # well into the second wave
+            print("counting", flush=True)
+        yield "to be " * 40_000
+try:
+    minibpe.train(endless(), 300, workers=2)
+except KeyboardInterrupt:
+    print("stopped")
+"""
+    (tmp_path / "s.py").write_text(SCRIPT.format(threads=threads) + work)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, tmp_path / "s.py"], process_group=0, **pipes) as run:
+        assert [run.stdout.readline(), run.stdout.readline()] == ["started\n", "counting\n"]
+        time.sleep(0.2)
+        workers = psutil.Process(run.pid).children()
+        os.killpg(run.pid, signal.SIGINT)
+        assert run.communicate(timeout=60) == ("stopped\n", "")
+    _, alive = psutil.wait_procs(workers, timeout=2)
+    assert len(workers) >= 2
+    assert [worker for worker in alive if worker.status() != psutil.STATUS_ZOMBIE] == []
