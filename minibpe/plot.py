@@ -130,6 +130,7 @@ def _finished(
 
 
 def _drawable(label: str) -> str:
-    """Escape what the font would draw as a box."""
+    """Escape what the font would draw as a box, and shorten what would squeeze the chart."""
     glyphs = get_font(findfont("DejaVu Sans")).get_charmap()
-    return "".join(c if ord(c) in glyphs else ascii(c)[1:-1] for c in printable(str(label)))
+    text = "".join(c if ord(c) in glyphs else ascii(c)[1:-1] for c in printable(str(label)))
+    return text if len(text) <= 40 else f"{text[:19]}…{text[-20:]}"

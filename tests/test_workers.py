@@ -17,8 +17,9 @@ from minibpe.text import corpus
 from helpers import mixed_text, train
 
 SCRIPT = """
-import multiprocessing, threading, time
+import multiprocessing, signal, threading, time
 import minibpe
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
 multiprocessing.set_start_method("spawn")
 if {threads}:  # as in a notebook's kernel
     threading.Thread(target=time.sleep, args=[60], daemon=True).start()
@@ -78,7 +79,7 @@ def test_a_script_needs_no_main_guard(threads, tmp_path):
 def test_ctrl_c_stops_the_workers_quietly(threads, tmp_path):
     work = """
 def endless():
-    for n in range(10**9):
+    for n in range(2000):
         if n == 100:  # well into the second wave
             print("counting", flush=True)
         yield "to be " * 40_000

@@ -60,7 +60,7 @@ def numbered_conversations(path: Path, encoding: str | None) -> Iterator[tuple[i
 
 def _parse(line: str) -> list[Message]:
     try:
-        record = json.loads(line)
+        record = json.loads(line, object_hook=_in_lower_case)
     except (ValueError, RecursionError) as error:
         why = str(error).replace("line 1 ", "")
         raise MinibpeError(f"This is not JSON ({why}). Put one conversation on a line.") from None
@@ -73,3 +73,11 @@ def _parse(line: str) -> list[Message]:
     for message in messages:  # JSON can spell half an emoji
         to_utf8(message["content"] + (message.get("reasoning_content") or ""))
     return messages
+
+
+def _in_lower_case(fields: dict[str, Any]) -> dict[str, Any]:
+    """Keys and roles mean the same in any letter case."""
+    lowered = {key.lower(): value for key, value in fields.items()}
+    if isinstance(lowered.get("role"), str):
+        lowered["role"] = lowered["role"].lower()
+    return lowered

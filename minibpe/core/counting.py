@@ -11,7 +11,7 @@ from minibpe.core.progress import progress_bar
 from minibpe.core.tokenizer import Normalization, Tokenizer
 from minibpe.core.workers import worker_pool
 from minibpe.text.blocks import cut, cut_stream
-from minibpe.text.corpus import CHUNK_SIZE, Corpus, chunks, documents
+from minibpe.text.corpus import CHUNK_SIZE, chunks
 from minibpe.text.specials import SpecialFinder
 from minibpe.text.splitting import Pattern, splitter
 
@@ -20,7 +20,7 @@ JOB_LENGTH = 2**23  # characters that one worker takes at a time
 
 
 def count_pieces(
-    corpus: Corpus,
+    documents: Iterable[str | Path],
     tok: Tokenizer,
     encoding: str | None = None,
     workers: int | None = None,
@@ -28,12 +28,12 @@ def count_pieces(
 ) -> Counter[str]:
     """Count pieces as `tok` splits them. Special tokens are boundaries and are not counted.
 
-    >>> count_pieces("to be or not to be", Tokenizer.from_merges([]))[" be"]
+    >>> count_pieces(["to be or not to be"], Tokenizer.from_merges([]))[" be"]
     2
     """
     finder = SpecialFinder(tok.specials)
     count = partial(_count, tok.pattern, finder, tok.normalize)
-    blocks = _blocks(documents(corpus), tok.pattern, finder, encoding)
+    blocks = _blocks(documents, tok.pattern, finder, encoding)
     first = _take(blocks, WORTH_WORKERS)
     if sum(map(len, first)) < WORTH_WORKERS:
         return count(first)

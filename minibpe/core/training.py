@@ -9,7 +9,7 @@ from minibpe.core.progress import progress_bar
 from minibpe.core.tokenizer import Normalization, Tokenizer
 from minibpe.core.vocabulary import Merge, Vocabulary
 from minibpe.errors import MAX_VOCAB_SIZE, check_choice, check_count, check_limit, warn
-from minibpe.text.corpus import Corpus
+from minibpe.text.corpus import Corpus, documents
 from minibpe.text.specials import Special, spellings
 from minibpe.text.splitting import Pattern
 from minibpe.textbook import TIE_BREAKS
@@ -40,7 +40,7 @@ def train(
     texts = spellings(special_tokens)
     base = untrained(pattern, texts, normalize)
     check_options(base, vocab_size, min_frequency, tie_break, workers)
-    counts = count_pieces(corpus, base, encoding, workers, progress)
+    counts = count_pieces(documents(corpus), base, encoding, workers, progress)
     merges = learn_merges(counts, base, vocab_size, min_frequency, tie_break, progress)
     first_byte, first_special = (len(texts), 0) if special_first else (0, 256 + len(merges))
     specials = tuple(Special(text, i) for i, text in enumerate(texts, first_special))
@@ -60,7 +60,7 @@ def extend(
 ) -> Tokenizer:
     """`Tokenizer.extended`: go on training from where `tok` leaves off."""
     check_options(tok, vocab_size, min_frequency, tie_break, workers)
-    counts = count_pieces(corpus, tok, encoding, workers, progress)
+    counts = count_pieces(documents(corpus), tok, encoding, workers, progress)
     merges = learn_merges(counts, tok, vocab_size, min_frequency, tie_break, progress)
     return replace(tok, vocabulary=tok.vocabulary.grown(merges, tok.vocab_size))
 

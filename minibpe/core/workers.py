@@ -11,12 +11,18 @@ MOST_BY_DEFAULT = 8  # beyond this, workers mostly wait for the corpus to be rea
 Run = Callable[[Callable[[Any], Any], list[Any]], list[Any]]
 
 
+def default_workers() -> int:
+    from joblib import cpu_count
+
+    return min(int(cpu_count()), MOST_BY_DEFAULT)
+
+
 @contextmanager
 def worker_pool(workers: int | None) -> Iterator[tuple[int, Run]]:
     """Yields the number of workers, and `run(function, inputs)`."""
     import multiprocessing
 
-    from joblib import Parallel, cpu_count, delayed, effective_n_jobs
+    from joblib import Parallel, delayed, effective_n_jobs
     from joblib.parallel import LokyBackend, get_active_backend
 
     options: dict[str, Any] = {}
@@ -26,6 +32,6 @@ def worker_pool(workers: int | None) -> Iterator[tuple[int, Run]]:
         if sys.platform == "linux" and threading.active_count() == 1:
             # With no other thread a fork is safe too, and starts half a second sooner.
             options["backend"] = multiprocessing.get_context("fork")
-    n_jobs = workers or min(cpu_count(), MOST_BY_DEFAULT)
+    n_jobs = workers or default_workers()
     with Parallel(n_jobs=n_jobs, max_nbytes=None, **options) as parallel:
         yield effective_n_jobs(n_jobs), lambda work, inputs: parallel(map(delayed(work), inputs))

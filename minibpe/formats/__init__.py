@@ -57,8 +57,9 @@ def save(tok: Tokenizer, path: str | Path, format: str | None = None) -> None:
         warn(f"The {format} format leaves out {'; '.join(left_out)}. Save as json to keep all.")
 
 
-def render(tok: Tokenizer, path: str | Path, format: str) -> dict[Path, str]:
+def render(tok: Tokenizer, path: str | Path, format: str | None) -> dict[Path, str]:
     """The files that saving would write, and their contents."""
+    format = format or format_for(path)
     check_choice("format", format, FORMATS)
     target = Path(path)
     is_folder = (

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import chain, repeat
 
-from minibpe.text.display import cell_text, is_number, visible
+from minibpe.text.display import cell_text, is_number, printable, visible
 
 CLEAR, GREY, LINE = "rgba(0,0,0,0)", "rgba(128,128,128,0.17)", "rgba(128,128,128,0.6)"
 ACCENT, ACCENT_FILL = "#e8590c", "rgba(255,140,0,0.45)"
@@ -64,7 +64,7 @@ def note(text: str) -> str:
 
 
 def section(title: str, body: str, aside: str = "") -> str:
-    heading = f"<b>{escape(title)}</b> {small(aside)}" if title else small(aside)
+    heading = f"<b>{escape(printable(str(title)))}</b> {small(aside)}" if title else small(aside)
     return (
         f'<div style="margin:6px 0 10px"><div style="margin-bottom:3px">{heading}</div>{body}</div>'
     )
@@ -103,3 +103,12 @@ def counted(number: int, noun: str) -> str:
 def joined(tokens: Iterable[bytes | str]) -> str:
     """The plain-text form of a row of tokens."""
     return "|".join(map(visible, tokens))
+
+
+def callout(body: str, fill: str) -> str:
+    return f'<div style="border-left:6px solid {fill};padding:4px 12px">{body}</div>'
+
+
+def preformatted(text: str) -> str:
+    style = "white-space:pre-wrap;margin:4px 0;padding:0;background:" + CLEAR
+    return f'<pre style="{style}">{escape(text)}</pre>' if text else ""

@@ -58,7 +58,7 @@ def training(
     if states[0].total > EXCERPT_BYTES:
         remark = f"The text is an excerpt. The counts are for all {states[0].total:,} bytes."
     stopped = steps is None and len(learned) < merges
-    ending = f"No pair occurs {parts.counted(min_frequency, 'time')} or more." if stopped else ""
+    ending = f"No pair is left with a count of {min_frequency} or more." if stopped else ""
     return player(list(_frames(states, Painter(vocab), ending)), remark)
 
 

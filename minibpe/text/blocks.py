@@ -5,13 +5,11 @@ Other whitespace is not safe: GPT-4 keeps a newline with the full stop before it
 cut for a custom pattern, so there the whole text is one block.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 
 from minibpe.text.splitting import Pattern, allows_cuts, check_text
 
 BLOCK_LENGTH = 2048  # small, so that one "é" keeps little text off the quick ASCII path
-_CUT = re.compile(r" (?<=\S )")
 
 
 def cut(text: str, pattern: Pattern) -> Iterable[str]:
@@ -25,7 +23,7 @@ def cut(text: str, pattern: Pattern) -> Iterable[str]:
 def cut_stream(
     chunks: Iterable[str], pattern: Pattern, never_after: tuple[str, ...] = ()
 ) -> Iterator[str]:
-    """Regroup chunks that end anywhere into blocks that end at the first safe cut of a chunk.
+    """Regroup chunks that end anywhere into blocks that end at a chunk's last safe cut.
 
     >>> list(cut_stream(["one t", "wo", " three"], "gpt4"))
     ['one', ' two', ' three']
@@ -37,10 +35,11 @@ def cut_stream(
     for chunk in chunks:
         check_text(chunk)
         text, start = seen + chunk, len(seen)
-        for space in _CUT.finditer(text, start) if may_cut else ():
-            if not text.endswith(never_after, 0, space.start()):
-                yield "".join([*waiting, text[start : space.start()]])
-                waiting, start = [], space.start()
+        end = len(text)
+        while may_cut and (end := text.rfind(" ", start, end)) > 0:
+            if not text[end - 1].isspace() and not text.endswith(never_after, 0, end):
+                yield "".join([*waiting, text[start:end]])
+                waiting, start = [], end
                 break
         waiting.append(text[start:])
         seen = text[-reach:]

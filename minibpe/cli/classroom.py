@@ -1,0 +1,166 @@
+"""course, progress, handout, grade, worksheet and site."""
+
+import os
+import shlex
+import subprocess
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from minibpe import MinibpeError
+from minibpe.cli import common
+from minibpe.cli.common import PATH, check_free, tell
+from minibpe.formats.files import write_files
+from minibpe.text.corpus import read_text
+
+
+def _require(module: str, extra: str) -> None:
+    if find_spec(module) is None:
+        raise MinibpeError(
+            f"This needs {module}. Install minibpe as you did before, but with its [{extra}] extra: "
+            f'in a checkout, pip install ".[{extra}]"'
+        )
+
+
+@click.command()
+@click.argument("folder", type=PATH)
+def course(folder: Path) -> None:
+    """Write your own copy of the course. Files that you have changed are kept.
+
+    \b
+    Example:
+      minibpe course my-course
+    """
+    from minibpe.course.materials import chapters, copy_course
+
+    written, kept = copy_course(folder)
+    for path in kept:
+        tell(f"Kept your {path}. For a fresh copy, rename it and run this again.")
+    words = [
+        "jupyter",
+        "lab",
+        f"--notebook-dir={folder}",
+        str(folder / "notebooks" / chapters()[0].name),
+    ]
+    command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    tell(f"Wrote {len(written)} files to {folder}. To begin:\n  {command}")
+    if find_spec("jupyterlab") is None:
+        tell("JupyterLab is missing. Install minibpe with its [course] extra first.")
+
+
+@click.command()
+@click.argument(
+    "folder", type=click.Path(exists=True, file_okay=False, path_type=Path), default="."
+)
+def progress(folder: Path) -> None:
+    """Show which exercises you have solved, chapter by chapter.
+
+    \b
+    Example:
+      minibpe progress my-course
+    """
+    from minibpe import course
+
+    click.echo(course.progress(folder))
+
+
+@click.command()
+@click.argument("folder", type=PATH)
+@click.argument("chapters", nargs=-1, required=True, type=int)
+@click.option("--points", multiple=True, metavar="EXERCISE=N", help="Change an exercise's points.")
+@common.force_option
+def handout(folder: Path, chapters: list[int], points: list[str], force: bool) -> None:
+    """Turn chapters into an nbgrader course folder.
+
+    \b
+    Example:
+      minibpe handout class 1 2 3 --points merge=5
+    """
+    _require("nbgrader", "grading")
+    from minibpe.course.handouts import generate_release, handout_files
+
+    marks = {}
+    for name, _, number in (item.partition("=") for item in points):
+        if not number.isdecimal():
+            raise click.UsageError("Write --points as EXERCISE=N, with a whole number.")
+        marks[name] = int(number)
+    files = handout_files(folder, sorted(set(chapters)), marks)
+    check_free([path for path in files if path.suffix == ".ipynb"], force)
+    write_files(
+        {path: text for path, text in files.items() if path.suffix == ".ipynb" or not path.exists()}
+    )
+    generate_release(folder, sorted(set(chapters)))
+    tell(f"Give students the notebooks in {folder / 'release'}. Yours are in {folder / 'source'}.")
+
+
+@click.command()
+@click.argument("folder", type=PATH)
+@click.argument("submissions", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("-o", "--output", type=PATH, help="The CSV file. By default FOLDER/grades.csv.")
+@click.option("--timeout", type=click.IntRange(1), default=60, help="Seconds for one cell (60).")
+@common.force_option
+def grade(folder: Path, submissions: Path, output: Path | None, timeout: int, force: bool) -> None:
+    """Grade submissions. This runs the students' code as you.
+
+    FOLDER is what `handout` made. SUBMISSIONS holds a folder, or one notebook, named after each
+    student. The exit status is 1 if any file could not be graded; the rest still are.
+
+    \b
+    Example:
+      minibpe grade class submissions
+    """
+    _require("nbgrader", "grading")
+    from minibpe.course import grading
+
+    output, feedback = output or folder / "grades.csv", folder / "feedback"
+    check_free([output, feedback], force)
+    problems = grading.grade(folder, submissions, output, feedback, timeout)
+    for problem in problems:
+        tell(f"Not graded: {problem}")
+    tell(f"Wrote {output}, and feedback pages in {feedback}.")
+    click.get_current_context().exit(bool(problems))
+
+
+@click.command()
+@click.argument("names", nargs=-1)
+@click.option("--students", type=PATH, help="A file with one name on each line.")
+@click.option("--seed", required=True, help="The same seed and name give the same sheet.")
+@click.option("-o", "--output", type=PATH, default="paper", help="The folder to write (paper).")
+@common.force_option
+def worksheet(
+    names: list[str], students: Path | None, seed: str, output: Path, force: bool
+) -> None:
+    """Make a printable worksheet for each student, and the answer key.
+
+    \b
+    Example:
+      minibpe worksheet --students names.txt --seed week1
+    """
+    from minibpe.course.worksheets import worksheet_pages
+
+    listed = [*names, *(read_text(students).splitlines() if students else [])]
+    sheets, key = worksheet_pages([name.strip() for name in listed if name.strip()] or [""], seed)
+    files = {output / "worksheets.html": sheets, output / "answers.html": key}
+    check_free(files, force)
+    write_files(files)
+    tell(f"Wrote {' and '.join(map(str, files))}. Print them from a browser.")
+
+
+@click.command()
+@click.argument("folder", type=PATH)
+@common.force_option
+def site(folder: Path, force: bool) -> None:
+    """Render the course as a static web site.
+
+    \b
+    Example:
+      minibpe site public
+    """
+    _require("nbconvert", "course")
+    from minibpe.course.site import site_pages
+
+    files = {folder / name: html for name, html in site_pages().items()}
+    check_free(files, force)
+    write_files(files)
+    tell(f"Open {folder / 'index.html'} in a browser.")

@@ -1,0 +1,89 @@
+"""What an exercise is. Its stub is in the notebook; its hints, solution and checker are here."""
+
+import ast
+import importlib
+import inspect
+import pkgutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, TypeVar
+
+from minibpe.errors import check_choice
+
+Solve = TypeVar("Solve", bound=Callable[..., Any])
+POINTS = {"recall": 1, "build": 2, "investigate": 2}
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """If `solve` takes arguments, the learner writes that function. If not, it gives the answer."""
+
+    solve: Callable[..., Any]
+    kind: str
+    hints: Sequence[str]
+    mistakes: Mapping[str, Any]  # the name of a misconception, and an answer that shows it
+    cases: Callable[[], Iterable[tuple[Any, ...]]] = field(default=tuple)  # a function's arguments
+    judge: Callable[[Any], str | None] | None = (
+        None  # for open questions: what is wrong, if anything
+    )
+    draw: Callable[..., Sequence[bytes | str]] | None = None  # (result, *arguments) as tokens
+
+    @property
+    def name(self) -> str:
+        return self.solve.__name__
+
+    @property
+    def chapter(self) -> int:
+        return int(self.solve.__module__[-2:])
+
+    @property
+    def wants_function(self) -> bool:
+        return bool(inspect.signature(self.solve).parameters)
+
+    def solution_source(self) -> str:
+        """Code that stands alone and binds the exercise's name to a right answer."""
+        module = inspect.getsource(inspect.getmodule(self.solve))  # type: ignore[arg-type]
+        tree, lines = ast.parse(module), module.splitlines()
+        [node] = (n for n in tree.body if isinstance(n, ast.FunctionDef) and n.name == self.name)
+        if self.wants_function:
+            code = "\n".join(lines[node.lineno - 1 : node.end_lineno])
+            parts = [node.args, *node.body, node.returns or node.args]
+        else:
+            answer = ast.get_source_segment(module, node.body[-1]) or ""
+            why = "".join(f"# {line}\n" for line in (ast.get_docstring(node) or "").splitlines())
+            code = why + f"{self.name} =" + answer.removeprefix("return").replace("\n    ", "\n")
+            parts = [node.body[-1]]
+        used = {n.id for part in parts for n in ast.walk(part) if isinstance(n, ast.Name)}
+        imports = ""
+        for statement in tree.body:
+            if isinstance(statement, ast.Import | ast.ImportFrom):
+                statement.names = [a for a in statement.names if (a.asname or a.name) in used]
+                imports += f"{ast.unparse(statement)}\n" if statement.names else ""
+        return f"{imports}\n{code}".lstrip()
+
+
+_registered: dict[str, Exercise] = {}
+
+
+def exercise(kind: str, **details: Any) -> Callable[[Solve], Solve]:
+    """Register the function below as an exercise's solution. `details` are Exercise's fields."""
+
+    def register(solve: Solve) -> Solve:
+        _registered[solve.__name__] = Exercise(solve, kind, **details)
+        return solve
+
+    return register
+
+
+@cache
+def exercises() -> dict[str, Exercise]:
+    package = importlib.import_module("minibpe.course.exercises")
+    for module in pkgutil.iter_modules(package.__path__):
+        importlib.import_module(f"{package.__name__}.{module.name}")
+    return dict(sorted(_registered.items(), key=lambda item: item[1].chapter))
+
+
+def find(name: str) -> Exercise:
+    check_choice("The exercise's name (in quotes)", name, exercises())
+    return exercises()[name]

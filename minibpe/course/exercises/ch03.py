@@ -1,0 +1,101 @@
+"""Encoding and decoding."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from minibpe import textbook
+from minibpe.course.exercise import exercise
+from minibpe.course.materials import read
+from minibpe.textbook import Merges
+
+
+@exercise(
+    "recall",
+    hints=[
+        "Start with rank 0, wherever in the word it is.",
+        "Once w has joined er, is it free for lo?",
+    ],
+    mistakes={
+        "You worked from the left. w + er has a lower rank than lo + w.": ["low", "er"],
+        "You stopped early: one more merge fits.": ["lo", "w", "er"],
+    },
+)
+def lower_tokens() -> list[str]:
+    """er forms, then lo, then wer. By rank 3 there is no lone w left for lo."""
+    return ["lo", "wer"]
+
+
+def _encoder(choose: Callable[[list[tuple[int, int]], Merges], tuple[int, int]]) -> Any:
+    def encode(text: str, merges: Merges) -> list[int]:
+        ids = list(text.encode())
+        while known := [pair for pair in textbook.get_pairs(ids) if pair in merges]:
+            pair = choose(known, merges)
+            ids = textbook.merge(ids, pair, merges[pair])
+        return ids
+
+    return encode
+
+
+_MERGES = {(98, 99): 256, (97, 98): 257, (256, 100): 258, (97, 97): 259}
+
+
+@exercise(
+    "build",
+    hints=[
+        "In a loop, list the pairs of ids that are keys of merges. If there are none, you are done.",
+        "A lower new id means an earlier merge: min(known, key=merges.get).",
+    ],
+    cases=lambda: [
+        (t, _MERGES) for t in ["", "a", "é", "ab", "abc", "bcd", "aaa", "aab", "abcdab", "ababc"]
+    ],
+    mistakes={
+        "You merge the leftmost pair first. Take the lowest rank.": _encoder(
+            lambda known, _: known[0]
+        ),
+        "You merge the highest rank first. The earliest merge has the lowest.": _encoder(
+            lambda known, merges: max(known, key=lambda pair: merges[pair])
+        ),
+    },
+    draw=lambda ids, text, merges: [textbook.build_vocab(merges)[i] for i in ids],
+)
+def encode(text: str, merges: dict[tuple[int, int], int]) -> list[int]:
+    ids = list(text.encode())
+    while known := [pair for pair in textbook.get_pairs(ids) if pair in merges]:
+        pair = min(known, key=lambda pair: merges[pair])
+        ids = textbook.merge(ids, pair, merges[pair])
+    return ids
+
+
+@cache
+def _story_merges() -> Merges:
+    return textbook.train(read("lighthouse.txt").split(), 100)
+
+
+def _longest_match_differs(word: str) -> str | None:
+    if not word.isalpha():
+        return "Give one word, of letters only."
+    vocab = textbook.build_vocab(_story_merges())
+    by_rank, rest = [vocab[i] for i in textbook.encode(word, _story_merges())], word.encode()
+    for token in by_rank:
+        if token != max(filter(rest.startswith, vocab.values()), key=len):
+            return None
+        rest = rest.removeprefix(token)
+    return f"Both ways give {'|'.join(token.decode(errors='replace') for token in by_rank)}."
+
+
+@exercise(
+    "investigate",
+    hints=[
+        "Let the computer look: loop over story.split() and compare the two results.",
+        "Compare longest_match(word) with [vocab[i] for i in textbook.encode(word, merges)].",
+    ],
+    judge=_longest_match_differs,
+    mistakes={
+        "A word that is one token comes out the same both ways.": "the",
+        "No merge fits this word, so there is nothing to disagree about.": "xyz",
+    },
+)
+def disputed_word() -> str:
+    """Longest match takes "se" at once. By rank, that e has already gone to "en"."""
+    return "sent"
