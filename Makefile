@@ -22,7 +22,7 @@ site: $(VENV)/installed
 	$(RUN) -m minibpe site site --force
 
 bench: $(VENV)/installed
-	$(RUN) tests/benchmark.py $(CORPUS)
+	$(RUN) tests/benchmark.py $(CORPUS) $(BENCH_OPTIONS)
 
 $(VENV)/installed: pyproject.toml requirements.txt
 	$(PYTHON) -m venv $(VENV)

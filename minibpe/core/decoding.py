@@ -1,13 +1,13 @@
 """Turn ids back into bytes, and explain the ids that stand for nothing."""
 
+from array import array
 from collections.abc import Iterable, Mapping
-from itertools import filterfalse, islice
 from operator import index, itemgetter
+from typing import Any
 
 from minibpe.errors import MinibpeError
 
 IGNORE = -100  # the label that PyTorch's loss skips
-_NOT_INTEGERS = "Ids are integers. For a batch, take one row at a time."
 
 
 def as_ids(ids: Iterable[int]) -> Iterable[int]:
@@ -21,25 +21,34 @@ def as_ids(ids: Iterable[int]) -> Iterable[int]:
 def id_list(vocab: Mapping[int, bytes], ids: Iterable[int]) -> list[int]:
     """`ids` as a list of plain ints, all of them in `vocab`."""
     try:
-        found = list(map(index, as_ids(ids)))
+        found = list(as_ids(ids))
+        found = found if type(sum(found)) is int else list(map(index, found))
     except TypeError:
-        raise MinibpeError(_NOT_INTEGERS) from None
-    for unknown in filterfalse(vocab.keys().__contains__, found):
-        raise MinibpeError(_explain(unknown, vocab))
+        raise MinibpeError("Ids are integers. For a batch, take one row at a time.") from None
+    if not vocab.keys() >= set(found):
+        raise MinibpeError(_explain(next(i for i in found if i not in vocab), vocab))
     return found
 
 
-def join_tokens(vocab: dict[int, bytes], ids: Iterable[int]) -> bytes:
-    remaining, joined = iter(as_ids(ids)), []
-    while batch := tuple(islice(remaining, 4096)):  # join() is slow on millions of items at once
-        try:
-            tokens = itemgetter(*batch)(vocab)
-        except KeyError as error:
-            raise MinibpeError(_explain(error.args[0], vocab)) from None
-        except TypeError:
-            raise MinibpeError(_NOT_INTEGERS) from None
-        joined.append(b"".join(tokens) if len(batch) > 1 else tokens)
-    return b"".join(joined)
+class Decoder:
+    def __init__(self, vocab: Mapping[int, bytes]) -> None:
+        self._vocab = vocab
+        self._tokens: list[Any] = list(map(vocab.get, range(max(vocab) + 1)))  # quicker than a dict
+
+    def decode(self, ids: Iterable[int]) -> bytes:
+        listed = as_ids(ids)
+        listed = listed if isinstance(listed, list) else list(listed)
+        joined = []
+        for start in range(0, len(listed), 4096):  # join() is slow on millions of items at once
+            batch = listed[start : start + 4096]
+            try:
+                array("L", batch)  # refuses a negative id, which a list would count from its end
+                tokens = itemgetter(*batch)(self._tokens)
+                joined.append(b"".join(tokens if len(batch) > 1 else [tokens]))
+            except (IndexError, OverflowError, TypeError):
+                id_list(self._vocab, batch)  # raises, naming the id
+                raise
+        return b"".join(joined)
 
 
 def _explain(unknown: object, vocab: Mapping[int, bytes]) -> str:

@@ -6,7 +6,7 @@ from minibpe.core.vocabulary import Vocabulary
 from minibpe.text.blocks import cut
 from minibpe.text.splitting import Pattern, splitter
 
-CACHE_BYTES = 64 * 2**20
+CACHE_BYTES = 128 * 2**20
 
 
 class Encoder:

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal
 
-from minibpe.core.decoding import as_ids, join_tokens
+from minibpe.core.decoding import Decoder, as_ids
 from minibpe.core.encoder import Encoder
 from minibpe.core.vocabulary import Merge, Vocabulary
 from minibpe.errors import MAX_VOCAB_SIZE, MinibpeError, check_choice, check_limit
@@ -138,7 +138,7 @@ class Tokenizer:
         return self.decode_bytes(ids, skip_special).decode(errors="replace")
 
     def decode_bytes(self, ids: Iterable[int], skip_special: bool = False) -> bytes:
-        return join_tokens(self._ordinary_tokens if skip_special else self._tokens, ids)
+        return (self._ordinary_decoder if skip_special else self._decoder).decode(ids)
 
     def decode_stream(self, ids: Iterable[int], skip_special: bool = False) -> Iterator[str]:
         """The text of `ids`, lazily. A character is held back until its last byte arrives."""
@@ -224,8 +224,12 @@ class Tokenizer:
         return {i: tokens[i] for i in sorted(tokens)}
 
     @cached_property
-    def _ordinary_tokens(self) -> dict[int, bytes]:
-        return self._tokens | {special.id: b"" for special in self.specials}
+    def _decoder(self) -> Decoder:
+        return Decoder(self._tokens)
+
+    @cached_property
+    def _ordinary_decoder(self) -> Decoder:
+        return Decoder(self._tokens | {special.id: b"" for special in self.specials})
 
     def __hash__(self) -> int:
         return hash((self.vocab_size, self.specials))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from heapq import heapify, heappop, heappush
 from itertools import pairwise
-from operator import add
 from typing import Any
 
 from minibpe.errors import MAX_TOKEN_BYTES, MinibpeError, check_limit
@@ -64,7 +63,8 @@ class Vocabulary:
                 joined = key if self.merge_list is None else key[0] + key[1]
                 return None if joined == token else self._ranks.get(key)
 
-            parts = tuple(self._merge(token, rank_short_of))
+            merged = self._merge(token, rank_short_of) if len(token) > 2 else [token[:1], token[1:]]
+            parts = tuple(filter(None, merged))
             rank = self._ranks.get(token if self.merge_list is None else parts)
             if len(parts) == 2 and rank is not None:
                 found.append((rank, (parts[0], parts[1])))
@@ -75,11 +75,11 @@ class Vocabulary:
         if self.whole_pieces and piece in ids:
             return (ids[piece],)
         try:
-            return tuple(map(ids.__getitem__, self._merge(piece, self._ranks.get)))
+            return tuple([ids[token] for token in self._merge(piece, self._ranks.get) if token])
         except KeyError as error:
             raise MinibpeError(
-                f"This vocabulary has no token for the byte 0x{error.args[0].hex().upper()}, in "
-                f"{piece[:40]!r}. Remove that character, or use a vocabulary with all 256 bytes."
+                f"This vocabulary has no token for the byte 0x{error.args[0].hex().upper()}. "
+                "Remove the character that holds it, or use a vocabulary with all 256 bytes."
             ) from None
 
     @cached_property
@@ -88,33 +88,51 @@ class Vocabulary:
             return self.ids
         return {pair: rank for rank, pair in enumerate(self.merge_list)}
 
-    def _merge(self, piece: bytes, rank_of: Callable[[Any], int | None]) -> Iterable[bytes]:
+    @cached_property
+    def _byte_ranks(self) -> list[list[int | None]]:
+        """The ranks of pairs of single bytes, which every piece starts with, as a quick table."""
+        table: list[list[int | None]] = [[None] * 256 for _ in range(256)]
+        for token in (token for token in self.ids if len(token) == 2):
+            key = token if self.merge_list is None else (token[:1], token[1:])
+            table[token[0]][token[1]] = self._ranks.get(key)
+        return table
+
+    def _merge(self, data: bytes, rank_of: Callable[[Any], int | None]) -> list[bytes]:
         """Join the pair of lowest rank, leftmost first, until none is left.
 
-        Candidates wait in a heap, so a piece of n bytes takes n log n steps, not n squared.
+        Returns the token that starts at each byte, or b"" if none does. Candidates wait in a
+        heap, so n bytes take n log n steps, not n squared.
         """
-        by_spelling, size = self.merge_list is None, len(piece)
-        tokens = [BYTES[byte] for byte in piece]  # by where they start; b"" once swallowed
+        by_spelling, byte_ranks, size = self.merge_list is None, self._byte_ranks, len(data)
+        tokens = [BYTES[byte] for byte in data]
         previous = list(range(-1, size))  # where the token before starts
-        keys = map(add, tokens, tokens[1:]) if by_spelling else pairwise(tokens)
-        heap = [(r, i, i + 2) for i, r in enumerate(map(rank_of, keys)) if r is not None]
+        # A candidate is one number, rank * size + start, since ints compare faster than tuples.
+        current = [-1] * size  # the candidate that starts at each byte
+        heap = []
+        for start in range(size - 1):
+            if (rank := byte_ranks[data[start]][data[start + 1]]) is not None:
+                current[start] = candidate = rank * size + start
+                heap.append(candidate)
         heapify(heap)
         while heap:
-            _, start, end = heappop(heap)
-            left = tokens[start]
-            middle = start + len(left)
-            if not left or middle >= end or middle + len(tokens[middle]) != end:
-                continue  # one of the two has joined another token since
-            token = tokens[start] = left + tokens[middle]
+            candidate = heappop(heap)
+            start = candidate % size
+            if current[start] != candidate:
+                continue  # one of its tokens has joined another since
+            middle = start + len(tokens[start])
+            token = tokens[start] = tokens[start] + tokens[middle]
             tokens[middle] = b""
+            current[start] = current[middle] = -1
             if start:
                 before = previous[start]
                 rank = rank_of(tokens[before] + token if by_spelling else (tokens[before], token))
+                current[before] = candidate = -1 if rank is None else rank * size + before
                 if rank is not None:
-                    heappush(heap, (rank, before, end))
-            if end < size:
-                previous[end], right = start, tokens[end]
-                rank = rank_of(token + right if by_spelling else (token, right))
+                    heappush(heap, candidate)
+            if (after := start + len(token)) < size:
+                previous[after] = start
+                rank = rank_of(token + tokens[after] if by_spelling else (token, tokens[after]))
                 if rank is not None:
-                    heappush(heap, (rank, start, end + len(right)))
-        return filter(None, tokens)
+                    current[start] = candidate = rank * size + start
+                    heappush(heap, candidate)
+        return tokens

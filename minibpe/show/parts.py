@@ -38,7 +38,7 @@ def token_chip(token: bytes, token_id: int, fill: str) -> str:
 
 
 def small(text: object) -> str:
-    return f'<small style="opacity:0.75">{escape(str(text))}</small>'
+    return f'<small style="opacity:0.75;padding:0 2px">{escape(str(text))}</small>'
 
 
 def stack(*items: str, style: str = "") -> str:
