@@ -54,17 +54,19 @@ def train_rustbpe(texts):
     return trainer
 
 
-def train_tokenizers(texts):
+def train_tokenizers(texts=None, file=None):
     tok = tokenizers.Tokenizer.from_str(json_writer.write(minibpe.Tokenizer.from_merges([])))
     alphabet = tokenizers.pre_tokenizers.ByteLevel.alphabet()
     options = {"vocab_size": VOCAB_SIZE, "initial_alphabet": alphabet, "show_progress": False}
-    tok.train_from_iterator(texts, tokenizers.trainers.BpeTrainer(**options))
+    trainer = tokenizers.trainers.BpeTrainer(**options)
+    tok.train([str(file)], trainer) if file else tok.train_from_iterator(texts, trainer)
     return tok
 
 
 def bench_training(text):
     blocks = list(cut(text, "gpt4"))  # the Rust trainers need many documents to use many cores
     sample = text[:200_000]
+    flat = " ".join(sample.split())
 
     def ours():
         return minibpe.train(text, VOCAB_SIZE, min_frequency=1, progress=False)
@@ -87,6 +89,17 @@ def bench_training(text):
         lambda a, b: as_compact(len(a.encode(sample)), len(b.encode(sample).ids)),
         repeats=3,
     )
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "corpus.txt")
+        file.write_bytes(text.encode())
+        race(
+            "train 32,000 from a file / tokenizers",
+            lambda: minibpe.train(file, VOCAB_SIZE, min_frequency=1, progress=False),
+            lambda: train_tokenizers(file=file),
+            # It reads a line at a time, so it learns no token that spans two lines.
+            lambda a, b: as_compact(len(a.encode(flat)), len(b.encode(flat).ids)),
+            repeats=3,
+        )
     race(
         "train 200 KB, 512 / tiktoken._educational",
         lambda: minibpe.train(sample, 512),

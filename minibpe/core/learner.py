@@ -4,8 +4,6 @@ from collections.abc import Container, Iterator
 from heapq import heappop, heappush
 from typing import Any
 
-import numpy as np
-
 from minibpe.core.pair_index import PairIndex
 from minibpe.core.vocabulary import Merge
 from minibpe.errors import MAX_TOKEN_BYTES, check_limit
@@ -79,11 +77,16 @@ class MergeLearner:
 
     def _enqueue(self, first: int) -> None:
         index = self._index
-        numbers = first + np.flatnonzero(index.count[first : index.born] >= self._floor)
-        columns = index.count[numbers], numbers, index.left[numbers], index.right[numbers]
-        for count, number, left, right in zip(*(column.tolist() for column in columns)):
-            tie_breaker = left << 32 | right if self._lowest_ids else self._by_bytes(left, right)
-            heappush(self._heap, (-count, tie_breaker, number, left, right))
+        numbers = first + (index.count[first : index.born] >= self._floor).nonzero()[0]
+        if not len(numbers):
+            return
+        lefts, rights = index.left[numbers].tolist(), index.right[numbers].tolist()
+        ties = map(self._by_ids if self._lowest_ids else self._by_bytes, lefts, rights)
+        for entry in zip((-index.count[numbers]).tolist(), ties, numbers.tolist(), lefts, rights):
+            heappush(self._heap, entry)
+
+    def _by_ids(self, left: int, right: int) -> int:
+        return left << 32 | right
 
     def _by_bytes(self, *pair: int) -> tuple[str, ...]:
         """A key that is smallest for the greatest bytes: flip each, and let the longer win."""

@@ -72,7 +72,7 @@ class PairIndex:
         which = np.arange(len(pairs)).repeat(lengths)
         places = self._places[np.arange(len(which)) + (ends - lengths.cumsum())[which]]
         places = places.astype(np.int64)  # NumPy indexes fastest with its own integer type
-        live = np.flatnonzero(self._pair_at[places] == numbers[which])
+        live = (self._pair_at[places] == numbers[which]).nonzero()[0]
         lefts, new_ids = places[live], first_id + which[live]
         if self.left[pairs[0]] == self.right[pairs[0]]:  # such a pair always comes alone
             lefts = self._without_overlaps(lefts)
@@ -86,8 +86,8 @@ class PairIndex:
         # The pairs on either side change too. Between two new tokens, count that pair once.
         befores = self._previous[lefts].astype(np.int64)
         ids_before, ids_after = self._ids[befores], self._ids[afters]
-        has_before = np.flatnonzero((ids_before != GAP) & (ids_before < first_id))
-        has_after = np.flatnonzero(ids_after != GAP)
+        has_before = ((ids_before != GAP) & (ids_before < first_id)).nonzero()[0]
+        has_after = (ids_after != GAP).nonzero()[0]
         befores = befores[has_before]
         lost = np.concatenate([befores, rights[has_after]])
         np.subtract.at(self.count, self._pair_at[lost], self._weight[lost])

@@ -21,6 +21,7 @@ def default_workers() -> int:
 def worker_pool(workers: int | None) -> Iterator[tuple[int, Run]]:
     """Yields the number of workers, and `run(function, inputs)`."""
     import multiprocessing
+    from concurrent.futures import ThreadPoolExecutor
 
     from joblib import Parallel, delayed, effective_n_jobs
     from joblib.parallel import LokyBackend, get_active_backend
@@ -33,5 +34,11 @@ def worker_pool(workers: int | None) -> Iterator[tuple[int, Run]]:
             # With no other thread a fork is safe too, and starts half a second sooner.
             options["backend"] = multiprocessing.get_context("fork")
     n_jobs = workers or default_workers()
-    with Parallel(n_jobs=n_jobs, max_nbytes=None, **options) as parallel:
-        yield effective_n_jobs(n_jobs), lambda work, inputs: parallel(map(delayed(work), inputs))
+    with Parallel(n_jobs, max_nbytes=None, **options) as parallel, ThreadPoolExecutor(1) as here:
+
+        def run(work: Callable[[Any], Any], inputs: list[Any]) -> list[Any]:
+            ours = here.submit(work, inputs[0])  # one share needn't travel anywhere
+            theirs = parallel(map(delayed(work), inputs[1:]))
+            return [ours.result(), *theirs]
+
+        yield effective_n_jobs(n_jobs), run
