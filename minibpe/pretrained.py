@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from minibpe import formats
@@ -37,7 +38,7 @@ def load(source: str | Path, pattern: Pattern = None) -> Tokenizer:
         if exists:
             warn(f"Loading OpenAI's {source}. For the one in this folder, write ./{source}.")
         tok = _load_known(KNOWN[source])
-        return tok if pattern is None else Tokenizer(tok.vocabulary, pattern, tok.specials)
+        return tok if pattern is None else replace(tok, pattern=pattern)
     if exists:
         return formats.read(path, pattern)
     if isinstance(source, str) and _HUB_ID.fullmatch(source) and not path.parent.is_dir():

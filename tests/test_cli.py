@@ -124,6 +124,17 @@ def test_chat_shows_the_mask_and_counts_what_is_useless():
     assert "on: 2 (lines 1, 3)" in run("chat t.json c.jsonl --max-length 4").stdout
 
 
+def test_convert_adds_the_tokens_that_chat_asks_for():
+    talk = [{"role": "assistant", "content": "b"}]
+    Path("c.jsonl").write_text(json.dumps({"messages": talk}))
+    run("convert t.json both.json --special-token <|im_start|> --special-token <|im_end|>")
+    assert minibpe.load("both.json").special_tokens["<|im_start|>"] == TOK.vocab_size
+    assert (
+        "⟦<|im_start|>assistant↵b<|im_end|>⟧"
+        in run("chat both.json c.jsonl --format chatml").stdout
+    )
+
+
 def test_compare():
     out = run("compare -t t.json --chart c.png", str(ROOT / "data" / "languages")).stdout
     rows = {line.split()[1]: line.split() for line in out.splitlines()}

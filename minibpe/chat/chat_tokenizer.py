@@ -8,7 +8,7 @@ from minibpe.chat.formats import ChatFormat
 from minibpe.chat.messages import Message
 from minibpe.chat.template import Template
 from minibpe.chat.turns import Turn, TurnFinder
-from minibpe.core.decoding import IGNORE, id_list
+from minibpe.core.decoding import IGNORE, id_list, int_list
 from minibpe.core.tokenizer import Tokenizer
 from minibpe.errors import MinibpeError, blaming, check_choice, check_count
 
@@ -68,7 +68,7 @@ class ChatTokenizer:
 
     def get_token_types(self, ids: Iterable[int]) -> list[int]:
         """For each id: 0 system or outside any message, 1 user, 2 assistant."""
-        ids = id_list(self.tokenizer.vocab, ids)
+        ids = int_list(ids)
         types = [0] * len(ids)
         for role, start, _, end, _ in self._turns.find(ids):
             types[start:end] = [_TYPES[role]] * (end - start)
@@ -77,7 +77,7 @@ class ChatTokenizer:
 
     def labels(self, ids: Iterable[int], train_on: str = "assistant") -> list[int]:
         """The id where it is trained on, and -100 elsewhere. The model does the shift."""
-        ids = id_list(self.tokenizer.vocab, ids)
+        ids = int_list(ids)
         return self._labels(ids, train_on, len(ids))
 
     def example(

@@ -13,10 +13,10 @@ from minibpe.text.specials import Special, SpecialFinder
 Part = str | Special
 
 
-def missing_tokens(format: ChatFormat, needed: Sequence[str]) -> MinibpeError:
+def missing_tokens(format: ChatFormat, needed: Sequence[str], purpose: str = "") -> MinibpeError:
     return MinibpeError(
-        f"This tokenizer lacks special tokens that {format.name} needs. Add them with "
-        f"tok = tok.with_special_tokens({list(needed)})"
+        f"This tokenizer lacks special tokens that {format.name} needs{purpose}. Add them with "
+        f"tok = tok.with_special_tokens({list(needed)}), or with `minibpe convert --special-token`."
     )
 
 
@@ -70,7 +70,7 @@ class Template:
         reasoning, content = message.get("reasoning_content"), message["content"]
         if not self._thinking:
             if reasoning and self._markers:
-                raise missing_tokens(self._format, self._markers)
+                raise missing_tokens(self._format, self._markers, " for reasoning_content")
             if reasoning:
                 raise MinibpeError(f"{self._format.name} has no place for reasoning_content.")
             return [content]

@@ -1,5 +1,6 @@
 """Find the messages in a list of ids, whoever's template made it."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from minibpe.chat.formats import ChatFormat
@@ -18,7 +19,7 @@ class Turn(NamedTuple):
 
 class TurnFinder:
     def __init__(self, tok: Tokenizer, format: ChatFormat, padding: set[int]) -> None:
-        self._tok = tok
+        self._vocab = tok.vocab
         self._padding = padding | {tok.eos_id}
         self._headers = [
             (role, tok.encode(text, format.special_tokens), text.encode())
@@ -68,8 +69,11 @@ class TurnFinder:
         if turn.closed or turn.role != "assistant":
             return False
         content = ids[turn.body : turn.end]
-        said = self._tok.decode_bytes(i for i in content if i not in self.markers)
+        said = self._spelled(i for i in content if i not in self.markers)
         return not said.strip(b"\n")
+
+    def _spelled(self, ids: Iterable[int]) -> bytes:
+        return b"".join(self._vocab.get(i, b"?") for i in ids)  # content needn't be in our vocab
 
     def _unclosed(self, ids: list[int], role: str, start: int, body: int, end: int) -> Turn:
         while end > body and ids[end - 1] in self._padding:
@@ -83,8 +87,8 @@ class TurnFinder:
         # One token can span the header's last newline and the content. It counts as content.
         for role, _, header in self._headers:
             tokens = ids[start : start + len(header)]
-            if self._tok.decode_bytes(tokens).startswith(header):
-                while len(self._tok.decode_bytes(tokens)) > len(header):
+            if self._spelled(tokens).startswith(header):
+                while len(self._spelled(tokens)) > len(header):
                     tokens.pop()
                 return role, start + len(tokens)
         return "unknown", start + 1

@@ -11,6 +11,7 @@ import click
 
 from minibpe import MinibpeError, Tokenizer
 from minibpe.cli import common
+from minibpe.core.progress import progress_bar
 from minibpe.text import corpus
 from minibpe.text.display import printable
 
@@ -64,14 +65,18 @@ def encode(
         for chunk in chunks:
             yield chunk
             flush()
+            advance(len(chunk))
 
     if raw:
         ids = tok.encode_bytes_stream(flushing(_input_bytes(file, text)))
     else:
         chunks = flushing(_input_text(file, text, encoding))
         ids = tok.encode_stream(chunks, "all" if allow_special else ())
-    for i in ids:
-        waiting.append(i)
+    # A bar would garble ids that go to the same terminal.
+    show_bar = None if count or not sys.stdout.isatty() else False
+    with progress_bar("Encoding", " bytes" if raw else " characters", None, show_bar) as advance:
+        for i in ids:
+            waiting.append(i)
     waiting += ending
     flush()
     _write(f"{total if count else ''}\n".encode())

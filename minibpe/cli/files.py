@@ -15,15 +15,20 @@ from minibpe.formats.files import write_files
 @common.tokenizer_argument
 @click.argument("target")
 @common.format_option
+@click.option("--special-token", "specials", multiple=True, help="Add one. Repeat for more.")
 @common.force_option
-def convert(tok: Tokenizer, target: str, format: str | None, force: bool) -> None:
+def convert(
+    tok: Tokenizer, target: str, format: str | None, specials: list[str], force: bool
+) -> None:
     """Save a tokenizer in another format, with the same ids.
 
     \b
     Examples:
       minibpe convert tok.json tok.tiktoken
       minibpe convert gpt4 model/ --format json
+      minibpe convert gpt2 chat.json --special-token "<|im_start|>" --special-token "<|im_end|>"
     """
+    tok = tok.with_special_tokens(specials)
     check_free(formats.render(tok, target, format), force)
     tok.save(target, format)
     tell(f"Saved {target}.")

@@ -18,15 +18,32 @@ def as_ids(ids: Iterable[int]) -> Iterable[int]:
     return ids
 
 
-def id_list(vocab: Mapping[int, bytes], ids: Iterable[int]) -> list[int]:
-    """`ids` as a list of plain ints, all of them in `vocab`."""
+def int_list(ids: Iterable[int]) -> list[int]:
+    """`ids` as a list of plain ints, none of them negative."""
     try:
         found = list(as_ids(ids))
         found = found if type(sum(found)) is int else list(map(index, found))
     except TypeError:
         raise MinibpeError("Ids are integers. For a batch, take one row at a time.") from None
-    if not vocab.keys() >= set(found):
-        raise MinibpeError(_explain(next(i for i in found if i not in vocab), vocab))
+    if (lowest := min(found, default=0)) == IGNORE:
+        raise MinibpeError(
+            "-100 is not an id: in labels it marks a position that the loss ignores. "
+            "Use input_ids, or drop the -100s first."
+        )
+    if lowest < 0:
+        raise MinibpeError(f"No token has the id {lowest}. Ids start at 0.")
+    return found
+
+
+def id_list(vocab: Mapping[int, bytes], ids: Iterable[int]) -> list[int]:
+    """`ids` as a list of plain ints, all of them in `vocab`."""
+    found = int_list(ids)
+    for unknown in (i for i in found if i not in vocab):
+        gaps = ", with gaps" if len(vocab) <= max(vocab) else ""
+        raise MinibpeError(
+            f"No token has the id {unknown}. This tokenizer's ids run from 0 to {max(vocab)}{gaps}; "
+            "check that it is the one that made these ids."
+        )
     return found
 
 
@@ -49,17 +66,3 @@ class Decoder:
                 id_list(self._vocab, batch)  # raises, naming the id
                 raise
         return b"".join(joined)
-
-
-def _explain(unknown: object, vocab: Mapping[int, bytes]) -> str:
-    if unknown == IGNORE:
-        return (
-            "-100 is not an id: in labels it marks a position that the loss ignores. "
-            "Decode input_ids, or drop the -100s first."
-        )
-    highest = max(vocab)
-    gaps = ", with gaps" if len(vocab) <= highest else ""
-    return (
-        f"No token has the id {unknown!r}. This tokenizer's ids run from 0 to {highest}{gaps}; "
-        "check that it is the one that made these ids."
-    )

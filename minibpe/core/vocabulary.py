@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import heapify, heappop, heappush
-from itertools import pairwise
 from typing import Any
 
 from minibpe.errors import MAX_TOKEN_BYTES, MinibpeError, check_limit

@@ -92,7 +92,7 @@ def _tokenizer_for(text: str, given: Tokenizer | None) -> Tokenizer:
         given.encode(text)  # for its errors
         return given
     with warnings.catch_warnings(action="ignore", category=MinibpeWarning):
-        return train([text, "\n"], LARGEST_VOCABULARY, progress=False)  # even if it names a file
+        return train([text, ""], LARGEST_VOCABULARY, progress=False)  # even if it names a file
 
 
 def _with_merges(tok: Tokenizer, merges: int, text: str) -> View:

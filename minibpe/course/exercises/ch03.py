@@ -37,7 +37,7 @@ def _encoder(choose: Callable[[list[tuple[int, int]], Merges], tuple[int, int]])
     return encode
 
 
-_MERGES = {(98, 99): 256, (97, 98): 257, (256, 100): 258, (97, 97): 259}
+_MERGES = {(98, 99): 256, (97, 98): 257, (256, 100): 258, (97, 97): 259, (99, 97): 260}
 
 
 @exercise(
@@ -47,7 +47,8 @@ _MERGES = {(98, 99): 256, (97, 98): 257, (256, 100): 258, (97, 97): 259}
         "A lower new id means an earlier merge: min(known, key=merges.get).",
     ],
     cases=lambda: [
-        (t, _MERGES) for t in ["", "a", "é", "ab", "abc", "bcd", "aaa", "aab", "abcdab", "ababc"]
+        (t, _MERGES)
+        for t in ["", "a", "é", "ab", "abc", "bcd", "aaa", "aab", "bca", "abcdab", "ababc"]
     ],
     mistakes={
         "You merge the leftmost pair first. Take the lowest rank.": _encoder(
