@@ -257,8 +257,12 @@ def test_reading_json_lines(tmp_path):
     talk = said("one\u2028line", "é")
     line = json.dumps({"messages": talk}, ensure_ascii=False)
     path = tmp_path / "c.jsonl"
-    path.write_bytes(f"{line}\r\n\r\n{line}".encode("utf-8-sig"))
-    assert read_conversations(path) == [talk, talk]
+    for end in ("\r\n", "\r"):
+        path.write_bytes(f"{line}{end}{end}{line}{end}".encode("utf-8-sig"))
+        assert read_conversations(path) == [talk, talk]
+    path.write_text("\n")
+    with pytest.raises(MinibpeError, match="empty"):
+        read_conversations(path)
     for bad in [
         "{",
         "[]",

@@ -57,6 +57,20 @@ def test_older_and_newer_spellings_load_alike(folder):
     assert load_edited(folder, edit) == TOK
 
 
+def test_a_role_may_be_in_any_case_but_must_exist(folder):
+    def naming(role):
+        return lambda file: file["added_tokens"][1].update(roles=[role])
+
+    assert load_edited(folder, naming("EOS")) == TOK
+    with pytest.raises(MinibpeError, match=r"added_tokens\[1\].roles can't be 'end'"):
+        load_edited(folder, naming("end"))
+
+
+def test_no_export_is_an_empty_file(tmp_path):
+    with pytest.raises(MinibpeError, match="no merges"):
+        minibpe.Tokenizer.from_merges([]).save(tmp_path / "t.pairs")
+
+
 def test_stripping_special_tokens_follow_tokenizers(folder):
     tok = load_edited(folder, lambda file: file["added_tokens"][0].update(lstrip=True, rstrip=True))
     text = "a \n<s> \u3000b</s> <s>  <s>\x1c c"
@@ -131,7 +145,7 @@ def test_other_kinds_of_tokenizer_are_named(model, kind, folder):
         ("t.bpe", "#version: 0.2\na b\nxy z", "Line 3.*'xy'"),
         ("t.json", '{"model": {"vocab": {"a": 0, "a": 1}}}', "'a' appears twice"),
         ("t.json", "[" * 100_000, "damaged"),
-        ("t.json", "", "damaged"),
+        *((f"t.{suffix}", "\n", "empty") for suffix in ("json", "tiktoken", "bpe", "pairs")),
         ("t.txt", "Once upon a time", "not a tokenizer"),
     ],
     ids=lambda value: value[:20],

@@ -51,11 +51,14 @@ def read_conversations(path: str | Path, encoding: str | None = None) -> list[li
 
 
 def numbered_conversations(path: Path, encoding: str | None) -> Iterator[tuple[int, list[Message]]]:
+    messages = None
     for number, line in enumerate(lines(path, encoding), 1):
         if line.strip():
             with blaming(f"{path}, line {number}"):
                 messages = _parse(line)
             yield number, messages
+    if messages is None:
+        raise MinibpeError(f'{path} is empty. Put one {{"messages": [...]}} on each line.')
 
 
 def _parse(line: str) -> list[Message]:

@@ -24,9 +24,7 @@ class Exercise:
     hints: Sequence[str]
     mistakes: Mapping[str, Any]  # the name of a misconception, and an answer that shows it
     cases: Callable[[], Iterable[tuple[Any, ...]]] = field(default=tuple)  # a function's arguments
-    judge: Callable[[Any], str | None] | None = (
-        None  # for open questions: what is wrong, if anything
-    )
+    judge: Callable[[Any], str | None] | None = None  # for open questions: what is wrong
     draw: Callable[..., Sequence[bytes | str]] | None = None  # (result, *arguments) as tokens
 
     @property

@@ -55,9 +55,8 @@ def grade(course: Path, submissions: Path, output: Path, feedback: Path, timeout
             [_as_text(student.name), *scores, total, _as_text("; ".join(student.problems))]
         )
     pages = {feedback / s.name / name: page for s in students for name, page in s.pages.items()}
-    write_files(
-        {output: table.getvalue().encode("utf-8-sig", "replace"), **pages}
-    )  # the mark is for Excel
+    sheet = table.getvalue().encode("utf-8-sig", "replace")  # the byte order mark is for Excel
+    write_files({output: sheet, **pages})
     return [f"{student.name}: {problem}" for student in students for problem in student.problems]
 
 
@@ -117,9 +116,8 @@ def _autograde(student: Student, course: Path, source: Path, notebook: Any, time
         shutil.copytree(source.parent, root / "source" / assignment)
         submitted = root / "submitted" / "student" / assignment / source.name
         write_files({submitted: json.dumps(notebook)})
-        limit = 120 + timeout * (
-            len(_graded_cells(notebook)) + 2
-        )  # for code that ignores interrupts
+        # A limit on the whole run too, for code that ignores interrupts.
+        limit = 120 + timeout * (len(_graded_cells(notebook)) + 2)
         nbgrader(root, "autograde", assignment, f"--Execute.timeout={timeout}", seconds=limit)
         nbgrader(root, "generate_feedback", assignment)
         with Gradebook(f"sqlite:///{root / 'gradebook.db'}") as book:

@@ -91,7 +91,9 @@ def _main_file(folder: Path) -> Path:
 
 
 def _format_of(file: Path, text: str) -> str:
-    first_line = next(iter(text.lstrip()[:1000].splitlines()), "")
+    if not text.strip():
+        raise MinibpeError("It is empty. Save or download it again.")
+    first_line = text.lstrip()[:1000].splitlines()[0]
     if format_for(file) == "gpt2" or first_line.startswith("#version"):
         return "gpt2"
     if first_line.startswith("{") or file.suffix.lower() == ".json":
@@ -104,5 +106,5 @@ def _format_of(file: Path, text: str) -> str:
         return "gpt2"
     raise MinibpeError(
         "This is not a tokenizer.json, a .tiktoken rank file, a GPT-2 merge list or a pairs file: "
-        + (f"it starts {first_line[:40]!r}." if first_line else "it is empty.")
+        f"it starts {first_line[:40]!r}."
     )

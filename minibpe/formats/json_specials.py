@@ -1,7 +1,7 @@
 """The added tokens of a tokenizer.json, and their roles. Every added token is special here."""
 
 from minibpe.core.tokenizer import Normalization, Tokenizer
-from minibpe.errors import MinibpeError
+from minibpe.errors import MinibpeError, check_choice
 from minibpe.formats.alphabet import check_ids
 from minibpe.formats.files import is_id
 from minibpe.formats.json_fields import Fields
@@ -60,8 +60,9 @@ def read_roles(file: Fields, config: Fields, tok: Tokenizer) -> dict[str, str]:
             by_id = (s.text for s in tok.specials if item.values.get("ids") == [s.id])
             roles[role] = next(by_id, item.part("SpecialToken").values.get("id"))
     for entry in file.parts("added_tokens"):
-        named = entry.get("roles", list, [])
-        roles |= {role: entry.values["content"] for role in ROLES if role in named}
+        for role in (str(name).lower() for name in entry.get("roles", list, [])):
+            check_choice(entry.name("roles"), role, ROLES)
+            roles[role] = entry.values["content"]
     for source in (file.part("role_to_token"), config):
         for role in ROLES:
             if token := source.values.get(f"{role}_token"):

@@ -49,7 +49,6 @@ def training(
     else:
         raise MinibpeError("Pass the text as a str, and as `steps` what your generator returns.")
 
-    learned = {state.pair: state.new_id for state in states if state.pair}
     vocab = textbook.build_vocab({})
     for state in states:
         if state.pair:
@@ -57,7 +56,7 @@ def training(
     remark = ""
     if states[0].total > EXCERPT_BYTES:
         remark = f"The text is an excerpt. The counts are for all {states[0].total:,} bytes."
-    stopped = steps is None and len(learned) < merges
+    stopped = steps is None and len(states) <= merges
     ending = f"No pair is left with a count of {min_frequency} or more." if stopped else ""
     return player(list(_frames(states, Painter(vocab), ending)), remark)
 

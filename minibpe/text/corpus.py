@@ -76,10 +76,11 @@ def read_text(document: str | Path, encoding: str | None = None) -> str:
 
 
 def lines(path: Path, encoding: str | None = None) -> Iterator[str]:
-    """The lines of a file, lazily. Only LF ends one: JSON strings may hold U+2028 and the like."""
+    """The lines of a file, lazily. Not splitlines(): JSON strings may hold U+2028 and the like."""
     waiting: list[str] = []
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
     for chunk in chunks(path, encoding):
-        *ended, rest = chunk.split("\n")
+        *ended, rest = line_ends.decode(chunk).split("\n")
         for end in ended:
             yield "".join([*waiting, end])
             waiting = []
