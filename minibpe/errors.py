@@ -47,7 +47,7 @@ def check_limit(what: str, amount: int, limit: int) -> None:
 
 def check_count(name: str, value: object, least: int) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise MinibpeError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+        raise MinibpeError(f"{name} must be a whole number, {least} or more, not {value!r:.60}.")
 
 
 def check_choice(name: str, value: object, choices: Collection[object], note: str = "") -> None:

@@ -14,10 +14,11 @@ from minibpe.errors import MinibpeError, blaming, check_choice, warn
 from minibpe.formats import ranks
 from minibpe.formats.files import read_file, write_files
 from minibpe.formats.known import KNOWN, Known
+from minibpe.formats.model_folder import CONFIG, TOKENIZER
 from minibpe.text.splitting import Pattern
 
 OPENAI_URL = "https://openaipublic.blob.core.windows.net/encodings/"
-HUB_FILES = ("tokenizer.json", "tokenizer_config.json")
+HUB_FILES = (TOKENIZER, CONFIG)
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*(?<!\.json)(?<!\.tiktoken)(?<!\.bpe)(?<!\.txt)")
 
 

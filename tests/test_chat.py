@@ -267,6 +267,9 @@ def test_reading_json_lines(tmp_path):
         "{",
         "[]",
         '{"messages": [{"role": "bot"}]}',
+        '{"system": "Be brief.", "messages": []}',
+        '{"messages": [{"role": "assistant", "content": "a", "reasoning": "b"}]}',
+        '{"messages": [{"role": "assistant", "content": "a", "train": false}]}',
         json.dumps({"messages": said("\ud800")}),
     ]:
         path.write_bytes(f"{line}\n\n{bad}\n".encode())

@@ -127,12 +127,18 @@ def test_chat_shows_the_mask_and_counts_what_is_useless():
 def test_convert_adds_the_tokens_that_chat_asks_for():
     talk = [{"role": "assistant", "content": "b"}]
     Path("c.jsonl").write_text(json.dumps({"messages": talk}))
-    run("convert t.json both.json --special-token <|im_start|> --special-token <|im_end|>")
+    run("convert t.json both.json --special-token <|im_start|> --eos <|im_end|>")
+    assert minibpe.load("both.json").roles["eos"] == "<|im_end|>"
     assert minibpe.load("both.json").special_tokens["<|im_start|>"] == TOK.vocab_size
     assert (
         "⟦<|im_start|>assistant↵b<|im_end|>⟧"
         in run("chat both.json c.jsonl --format chatml").stdout
     )
+
+
+def test_train_saves_straight_to_pairs():
+    run("train c.txt --vocab-size 260 -o o.pairs")
+    assert len(Path("o.pairs").read_text().splitlines()) == 4
 
 
 def test_compare():

@@ -90,7 +90,6 @@ def test_real_vocabularies_survive_json(name, real, tmp_path):
     path = save(tok, tmp_path / "t.json")
     text = regex.sub(r"[\x00-\x08\x0e-\x1f]", "", parity_texts()[0]) + " ".join(tok.special_tokens)
     oracle = tokenizers.Tokenizer.from_file(str(path))
-    assert (
-        oracle.encode(text).ids == minibpe.load(path).encode(text, "all") == tok.encode(text, "all")
-    )
+    theirs = oracle.encode(text, add_special_tokens=False).ids
+    assert theirs == minibpe.load(path).encode(text, "all") == tok.encode(text, "all")
     assert json.loads(path.read_bytes())["version"] == "1.0"

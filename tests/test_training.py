@@ -14,7 +14,7 @@ from minibpe import MinibpeError, MinibpeWarning, Tokenizer, split
 from minibpe.core import learner
 from minibpe.core.vocabulary import BYTES, Vocabulary
 
-from helpers import mixed_text, train
+from helpers import ROOT, mixed_text, train
 
 TOK = train(mixed_text(), 600, special_tokens=["<a>", "<a>b"])
 
@@ -54,6 +54,16 @@ def test_other_encodings_are_named_not_guessed(text, encoding, tmp_path):
         train(tmp_path / "c.txt", 300)
     if encoding != "utf-32":
         assert train(tmp_path / "c.txt", 300, encoding=encoding) == train(text, 300)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
+def test_a_linked_folder_is_read_once(tmp_path):
+    for name in ("corpus", "elsewhere"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "elsewhere/a.txt").write_text("ab ab cd")
+    (tmp_path / "corpus/more").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere/back").symlink_to(tmp_path / "corpus")
+    assert train(tmp_path / "corpus", 300) == train("ab ab cd", 300)
 
 
 def test_a_folder_is_its_visible_files_each_a_document(tmp_path):
@@ -225,6 +235,14 @@ def test_characters_newer_than_the_oracles_know_still_round_trip():
         (lambda: TOK.decode(97), "list"),
         (lambda: TOK.decode(np.zeros((2, 2), int)), "one row"),
         (lambda: Tokenizer.from_merges([(b"ab", b"c")]), "earlier tokens"),
+        (lambda: minibpe.train({"title": "text"}), "values"),
+        (lambda: minibpe.train(["a.txt", ROOT / "LICENSE"]), "Path"),
+        (lambda: minibpe.train(["a.txt", "b.txt", "folder"]), "Path"),
+        (lambda: minibpe.train(ROOT / "docs/stepper.png", encoding="latin-1"), "NUL.*leave it out"),
+        (lambda: Tokenizer("tok.json"), "load"),
+        (lambda: Tokenizer.from_merges([]).save(None), "path"),
+        (lambda: Tokenizer.from_merges([]).with_roles(pad=0), "spelling"),
+        (lambda: list(Tokenizer.from_merges([]).encode_stream(ROOT)), "open file"),
     ],
 )
 def test_bad_input_gets_advice(mistake, advice):

@@ -8,6 +8,7 @@ from minibpe.core.tokenizer import Normalization, Tokenizer
 from minibpe.core.training import check_options, train, untrained
 from minibpe.errors import MinibpeError
 from minibpe.text.corpus import Corpus
+from minibpe.text.patterns import PATTERNS
 from minibpe.text.splitting import Pattern
 
 
@@ -53,7 +54,9 @@ class Settings:
 
 def chosen_pattern(name: str | None, source: str | None) -> Pattern:
     if name and source:
-        raise MinibpeError("Give a pattern's name or a regex, not both.")
+        raise MinibpeError("Give a pattern or a regex, not both. In a plan, set one to null.")
+    if source in PATTERNS:
+        raise MinibpeError(f"{source} is the name of a pattern. Give it as pattern, not as regex.")
     try:
         return regex.compile(source) if source else name
     except regex.error as error:

@@ -103,6 +103,8 @@ class ChatTokenizer:
         """input_ids, attention_mask and labels: cut at `max_length`, padded to the longest row."""
         import numpy as np
 
+        if isinstance(conversations, str) or not isinstance(conversations, Iterable):
+            raise MinibpeError("Pass a list of conversations, such as read_conversations(path).")
         check_choice("padding_side", padding_side, ("right", "left"))
         with blaming("pad_id"):
             [pad_id] = id_list(self.tokenizer.vocab, [self.pad_id if pad_id is None else pad_id])

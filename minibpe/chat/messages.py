@@ -36,8 +36,12 @@ def _check_message(message: Message) -> None:
         for key in ("tool_calls", "function_call"):
             if message.get(key):
                 raise MinibpeError(f"{key} isn't supported. Use the model's own chat template.")
-        if message.get("weight") not in (None, 1):
-            raise MinibpeError("weight isn't supported. Remove it, and choose with train_on.")
+        for key in ("weight", "train", "training"):
+            if message.get(key) not in (None, 1):
+                raise MinibpeError(f"{key} isn't supported. Remove it, and choose with train_on.")
+        for key in ("reasoning", "thinking"):
+            if message.get(key) not in (None, "", message.get("reasoning_content")):
+                raise MinibpeError(f"{key} would be left out. Rename it to reasoning_content.")
         reasoning = message.get("reasoning_content")
         if not isinstance(reasoning, str | None) or (reasoning and message["role"] != "assistant"):
             raise MinibpeError("reasoning_content must be a str, in an assistant message.")
@@ -69,8 +73,10 @@ def _parse(line: str) -> list[Message]:
         raise MinibpeError(f"This is not JSON ({why}). Put one conversation on a line.") from None
     if not isinstance(record, dict) or "messages" not in record:
         raise MinibpeError('Expected {"messages": [...]}, one conversation on a line.')
-    if record.get("tools"):
-        raise MinibpeError("tools isn't supported. Use the model's own chat template.")
+    if record.get("tools") or record.get("functions"):
+        raise MinibpeError("tools aren't supported. Use the model's own chat template.")
+    if record.get("system"):
+        raise MinibpeError('system would be left out. Make it a message with the role "system".')
     messages: list[Message] = record["messages"]
     check_messages(messages)
     for message in messages:  # JSON can spell half an emoji

@@ -5,7 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import click
 
@@ -18,7 +18,13 @@ from minibpe.text.display import printable
 Chunk = TypeVar("Chunk", str, bytes)
 _PUNCTUATION = str.maketrans("[],", "   ")  # so that a list pasted from Python works
 
-file_argument = click.argument("file", type=click.File("rb"), required=False)
+
+class InputFile(click.File):
+    def fail(self, message: str, *context: Any) -> NoReturn:
+        super().fail(f"{message}. To give the input itself, use --text.", *context)
+
+
+file_argument = click.argument("file", type=InputFile("rb"), required=False)
 
 
 @click.command()

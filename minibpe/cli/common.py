@@ -13,6 +13,7 @@ from minibpe.analysis.settings import chosen_pattern
 from minibpe.formats import FORMATS
 from minibpe.text.display import printable
 from minibpe.text.patterns import PATTERNS
+from minibpe.text.specials import ROLES
 
 Command = Callable[..., None]
 PATH = click.Path(path_type=Path)
@@ -32,6 +33,25 @@ format_option = click.option(
 def pattern_options(command: Command) -> Command:
     named = click.option("--pattern", type=choice([*PATTERNS, "none"]), help="A split pattern.")
     return named(click.option("--regex", help="Your own split pattern.")(command))
+
+
+def special_token_options(command: Command) -> Command:
+    """Calls the command with `special_tokens` and `roles`. A role's token needn't be listed too."""
+
+    @click.option("--special-token", "special_tokens", multiple=True, help="Repeat for more.")
+    @click.option("--bos", help="The special token that begins a sequence.")
+    @click.option("--eos", help="The special token that ends one.")
+    @click.option("--pad", help="The special token that pads.")
+    @click.option("--unk", help="The special token for the unknown.")
+    @functools.wraps(command)
+    def collecting(**options: Any) -> None:
+        options["roles"] = {role: text for role in ROLES if (text := options.pop(role))}
+        listed = list(options["special_tokens"])
+        implied = dict.fromkeys(text for text in options["roles"].values() if text not in listed)
+        options["special_tokens"] = [*listed, *implied]
+        command(**options)
+
+    return collecting
 
 
 def tokenizer_argument(command: Command) -> Command:

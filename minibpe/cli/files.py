@@ -15,10 +15,15 @@ from minibpe.formats.files import write_files
 @common.tokenizer_argument
 @click.argument("target")
 @common.format_option
-@click.option("--special-token", "specials", multiple=True, help="Add one. Repeat for more.")
+@common.special_token_options
 @common.force_option
 def convert(
-    tok: Tokenizer, target: str, format: str | None, specials: list[str], force: bool
+    tok: Tokenizer,
+    target: str,
+    format: str | None,
+    special_tokens: list[str],
+    roles: dict[str, str],
+    force: bool,
 ) -> None:
     """Save a tokenizer in another format, with the same ids.
 
@@ -28,7 +33,7 @@ def convert(
       minibpe convert gpt4 model/ --format json
       minibpe convert gpt2 chat.json --special-token "<|im_start|>" --special-token "<|im_end|>"
     """
-    tok = tok.with_special_tokens(specials)
+    tok = tok.with_special_tokens(special_tokens).with_roles(**roles)
     check_free(formats.render(tok, target, format), force)
     tok.save(target, format)
     tell(f"Saved {target}.")

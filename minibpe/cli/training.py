@@ -13,7 +13,6 @@ from minibpe.analysis.settings import Settings
 from minibpe.cli import common
 from minibpe.cli.common import PATH, Command, check_free, choice, tell
 from minibpe.formats.files import write_files
-from minibpe.text.specials import ROLES
 from minibpe.textbook import TIE_BREAKS
 
 output_option = click.option("-o", "--output", required=True, metavar="FILE", help="Where to save.")
@@ -26,22 +25,14 @@ def settings_options(command: Command) -> Command:
     @click.argument("corpus", nargs=-1, required=True, type=PATH)
     @click.option("--vocab-size", type=int, required=True, help="256 + merges + special tokens.")
     @common.pattern_options
-    @click.option("--special-token", "special_tokens", multiple=True, help="Repeat for more.")
+    @common.special_token_options
     @click.option("--special-first", is_flag=True, help="Number the special tokens from 0.")
-    @click.option("--bos", help="The special token that begins a sequence.")
-    @click.option("--eos", help="The special token that ends one.")
-    @click.option("--pad", help="The special token that pads.")
-    @click.option("--unk", help="The special token for the unknown.")
     @click.option("--min-frequency", default=2, show_default=True, help="Rarest pair to merge.")
     @click.option("--normalize", type=choice(["NFC", "NFKC"]), help="A Unicode normal form.")
     @click.option("--tie-break", type=choice(TIE_BREAKS), default=TIE_BREAKS[0], show_default=True)
     @common.encoding_option
     @functools.wraps(command)
     def collecting(**options: Any) -> None:
-        options["roles"] = {role: text for role in ROLES if (text := options.pop(role))}
-        listed = list(options["special_tokens"])
-        implied = dict.fromkeys(text for text in options["roles"].values() if text not in listed)
-        options["special_tokens"] = [*listed, *implied]
         settings = Settings(**{field.name: options.pop(field.name) for field in fields(Settings)})
         command(settings=settings, **options)
 
@@ -125,10 +116,11 @@ def apply(
     ours = [plan_file, *_targets(planned.settings, output, format, force)]
     if not allow_changed and (changed := planned.changed(ours)):
         raise MinibpeError(
-            f"The corpus has changed since the plan was made: {', '.join(map(str, changed))}. "
-            "Make a new plan, or add --allow-changed."
+            "The corpus has changed since the plan was made: a file was edited, added or removed "
+            f"at {', '.join(str(path.resolve()) for path in changed)}. Undo that, make a new plan, "
+            "or add --allow-changed."
         )
-    files = corpus_files(planned.fingerprints, ours)
+    files = corpus_files(list(planned.fingerprints), ours)
     _train_and_save(planned.settings, files, output, format, workers)
 
 
@@ -145,4 +137,5 @@ def _train_and_save(
 ) -> None:
     tok = settings.train(files, workers, progress=sys.stderr.isatty())
     tok.save(output, format)
-    tell(f"Saved {tok.vocab_size:,} tokens to {output}.")
+    source = f"{len(files):,} files" if len(files) != 1 else files[0]
+    tell(f"Saved {tok.vocab_size:,} tokens to {output}, learned from {source}.")

@@ -3,7 +3,7 @@
 import codecs
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from operator import methodcaller
 from pathlib import Path
@@ -38,8 +38,12 @@ class Tokenizer:
     pattern: Pattern = "gpt4"
     specials: tuple[Special, ...] = ()
     normalize: Normalization = None
+    # What a loaded file held for other libraries, such as a chat template. Saving passes it on.
+    extras: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
+        if not isinstance(self.vocabulary, Vocabulary):
+            raise MinibpeError("Get a Tokenizer from minibpe.train or minibpe.load.")
         parts = stages(self.pattern)
         # One spelling for each value, so that equal tokenizers compare equal.
         object.__setattr__(self, "pattern", parts[0] if len(parts) == 1 else parts or None)
@@ -157,6 +161,8 @@ class Tokenizer:
         """Give roles to special tokens, as in `with_roles(eos="<end>")`. None clears a role."""
         for role, text in roles.items():
             check_choice("A role", role, ROLES)
+            if not isinstance(text, str | None):
+                raise MinibpeError(f"Name the {role} token by its spelling, not as {text!r:.40}.")
             if text is not None and text not in self.special_tokens:
                 raise MinibpeError(
                     f"The {role} role needs a special token, and {text!r} is not one. "
@@ -190,7 +196,8 @@ class Tokenizer:
         if role not in self.roles:
             raise MinibpeError(
                 f"This tokenizer has no {role.upper()} token. "
-                f"Give a special token that role: tok.with_roles({role}='<|endoftext|>')."
+                f"Give a special token that role: tok.with_roles({role}='<|endoftext|>'), "
+                f"or `minibpe convert --{role}`."
             )
         return self.special_tokens[self.roles[role]]
 
@@ -198,7 +205,9 @@ class Tokenizer:
         if allowed == "all":
             return self._finder_of_all
         if isinstance(allowed, str) or not isinstance(allowed, Collection):
-            raise MinibpeError(f"allowed_special is 'all' or a collection, such as [{allowed!r}].")
+            raise MinibpeError(
+                "allowed_special is 'all' or a collection, such as ['<|endoftext|>']."
+            )
         for text in allowed:
             if text not in self.special_tokens:
                 raise MinibpeError(f"{text!r} is not in this tokenizer's special_tokens.")
@@ -235,7 +244,7 @@ class Tokenizer:
         return hash((self.vocab_size, self.specials))
 
     def __reduce__(self) -> tuple[Any, ...]:  # pickle the data, not the caches
-        return Tokenizer, tuple(getattr(self, field.name) for field in fields(self))
+        return Tokenizer, tuple(getattr(self, part.name) for part in fields(self))
 
     def __repr__(self) -> str:
         return (

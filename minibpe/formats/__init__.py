@@ -7,8 +7,9 @@ from pathlib import Path
 
 from minibpe.core.tokenizer import Tokenizer
 from minibpe.errors import MinibpeError, blaming, check_choice, warn
-from minibpe.formats import gpt2, json_reader, json_writer, known, pairs, ranks
+from minibpe.formats import gpt2, json_reader, json_writer, known, model_folder, pairs, ranks
 from minibpe.formats.files import read_file, write_files
+from minibpe.formats.model_folder import CONFIG, TOKENIZER
 from minibpe.text.splitting import Pattern
 
 FORMATS = ("json", "tiktoken", "gpt2", "pairs")
@@ -40,8 +41,12 @@ def read(path: Path, pattern: Pattern = None) -> Tokenizer:
 
 
 def save(tok: Tokenizer, path: str | Path, format: str | None = None) -> None:
-    format = format or format_for(path)
-    write_files(render(tok, path, format))
+    files, format = render(tok, path, format), format or format_for(path)
+    if not all(files.values()):
+        raise MinibpeError(f"With no merges, a {format} file would be empty. Save it as json.")
+    write_files(files)
+    if format == "gpt2" and Path(path, TOKENIZER).is_file():
+        warn(f"{path} also holds a {TOKENIZER}, which loading the folder takes first.")
     left_out = [
         what
         for what, lost in {
@@ -59,6 +64,8 @@ def save(tok: Tokenizer, path: str | Path, format: str | None = None) -> None:
 
 def render(tok: Tokenizer, path: str | Path, format: str | None) -> dict[Path, str]:
     """The files that saving would write, and their contents."""
+    if not isinstance(path, str | os.PathLike) or path in ("", "-"):
+        raise MinibpeError(f"Give the path of a file or folder to save to, not {path!r:.60}.")
     format = format or format_for(path)
     check_choice("format", format, FORMATS)
     target = Path(path)
@@ -69,7 +76,9 @@ def render(tok: Tokenizer, path: str | Path, format: str | None) -> dict[Path, s
     )
     if format == "json":
         if is_folder:
-            return json_writer.write_folder(tok, target)
+            return model_folder.write(tok, target)
+        if target.name == TOKENIZER and target.with_name(CONFIG).is_file():  # it would go stale
+            return model_folder.write(tok, target.parent)
         return {target: json_writer.write(tok)}
     if format == "gpt2":
         return gpt2.write(tok, target / "merges.txt" if is_folder else target)
@@ -83,7 +92,7 @@ def format_for(path: str | Path) -> str:
 
 
 def _main_file(folder: Path) -> Path:
-    names = ("tokenizer.json", "merges.txt", "vocab.bpe")
+    names = (TOKENIZER, "merges.txt", "vocab.bpe")
     for name in names:
         if (folder / name).is_file():
             return folder / name

@@ -1,6 +1,7 @@
 """What every format needs: reading within the size limit, and writing all or nothing."""
 
 import json
+import os
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping
@@ -66,6 +67,8 @@ def write_files(files: Mapping[Path, str | bytes]) -> None:
             target = path.resolve()
             if target.exists() and not target.is_file():
                 raise MinibpeError(f"Can't write {path}: it is not a regular file.")
+            if target.exists() and not os.access(target, os.W_OK):  # a rename wouldn't ask
+                raise MinibpeError(f"Can't write {path}: it is read-only.")
             target.parent.mkdir(parents=True, exist_ok=True)
             draft = drafts[target] = target.with_name(f".{uuid.uuid4().hex}.tmp")
             draft.write_bytes(content.encode() if isinstance(content, str) else content)

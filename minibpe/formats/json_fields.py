@@ -41,10 +41,10 @@ class Fields:
             return [step for part in self.parts(key) for step in part.steps(key)]
         return [self] if self else []
 
-    def allow(self, key: str, *implemented: Any) -> None:
+    def allow(self, key: str, *implemented: Any, advice: str = "") -> None:
         """Refuse a setting that would change ids in a way that we don't implement."""
         if self.values.get(key) not in implemented:
             raise MinibpeError(
                 f"{self.name(key)} is {self.values.get(key)!r:.80}, which minibpe doesn't "
-                "implement, so ids would differ. Use the tokenizers library for this file."
+                f"implement, so ids would differ. {advice or 'Use the tokenizers library for this file.'}"
             )

@@ -7,26 +7,28 @@ from typing import Any
 import regex
 
 from minibpe.core.tokenizer import Normalization, Tokenizer
-from minibpe.errors import MinibpeError, blaming
-from minibpe.formats import alphabet, dialects
-from minibpe.formats.files import parse_json, read_file
+from minibpe.errors import MinibpeError
+from minibpe.formats import alphabet, dialects, model_folder
+from minibpe.formats.files import parse_json
 from minibpe.formats.json_fields import Fields
 from minibpe.formats.json_specials import read_roles, read_specials
 from minibpe.text.splitting import EACH_DIGIT, Stage
 
+# RoBERTa's files leave these to its class in transformers, which a copy of ours won't have.
+_ROBERTA = {"pad_token": "<pad>", "unk_token": "<unk>", "mask_token": "<mask>"}
+
 
 def read(text: str, folder: Path | None = None) -> Tokenizer:
     """With `folder`, its tokenizer_config.json adds roles and special tokens."""
-    file, config = Fields(parse_json(text)), Fields(None)
-    if folder and (config_file := folder / "tokenizer_config.json").is_file():
-        with blaming(config_file.name):
-            config = Fields(parse_json(read_file(config_file)), config_file.stem)
+    file = Fields(parse_json(text))
+    config = Fields(model_folder.read_config(folder) if folder else None, "tokenizer_config")
     model = file.part("model")
     _check_kind(file, model)
     file.allow("version", None, "1.0", "2.0")
     config.allow("add_prefix_space", None, False)
-    for key in ("truncation", "padding", "piece_normalizer"):
-        file.allow(key, None)
+    file.allow("piece_normalizer", None)
+    for key in ("truncation", "padding"):  # transformers saves whatever its last call used
+        file.allow(key, None, advice="For the ids of the whole text, set it to null in the file.")
     for key in ("dropout", "continuing_subword_prefix", "end_of_word_suffix"):
         model.allow(key, None, 0, "")
 
@@ -38,8 +40,37 @@ def read(text: str, folder: Path | None = None) -> Tokenizer:
         ids.pop(special.text, None)
     whole_pieces = model.get("ignore_merges", bool, False)
     vocabulary = alphabet.read_vocabulary(ids, _merges(model.get("merges", list)), whole_pieces)
-    tok = Tokenizer(vocabulary, tuple(_stages(file, model)), specials, normalize)
+    if file.part("post_processor").values.get("type") == "RobertaProcessing":
+        usual = {
+            key: text for key, text in _ROBERTA.items() if any(s.text == text for s in specials)
+        }
+        config.values = usual | config.values
+    extras = {**model_folder.passed_on(config.values), "post_processor": _post_processor(file)}
+    tok = Tokenizer(vocabulary, tuple(_stages(file, model)), specials, normalize, extras)
     return tok.with_roles(**read_roles(file, config, tok))
+
+
+def _post_processor(file: Fields) -> dict[str, Any] | None:
+    """What other libraries put around a text, in version 1.0's words. We only pass it on."""
+    found = file.part("post_processor")
+    if file.values.get("version") != "2.0" or not found:
+        return found.values or None
+    found.allow("type", "TemplateProcessing")
+    names = {
+        entry.get("id", int): entry.get("content", str) for entry in file.parts("added_tokens")
+    }
+    template: dict[str, Any] = {"type": "TemplateProcessing", "special_tokens": {}}
+    for key in ("single", "pair"):
+        template[key] = []
+        for item in found.parts(key):
+            segment = item.get("type_id", int, 0)
+            if "seq" in item.values:
+                template[key].append({"Sequence": {"id": item.get("seq", str), "type_id": segment}})
+            for i in item.get("ids", list, []):
+                name = names.get(i, str(i)) if isinstance(i, int) else str(i)
+                template[key].append({"SpecialToken": {"id": name, "type_id": segment}})
+                template["special_tokens"][name] = {"id": name, "ids": [i], "tokens": [name]}
+    return template
 
 
 def _check_kind(file: Fields, model: Fields) -> None:

@@ -33,7 +33,9 @@ def read_specials(
             elif entry.get("normalized", bool, False):
                 found_late.add(text)
             strips = entry.get("lstrip", bool, False), entry.get("rstrip", bool, False)
-            specials[text] = Special(text, i, frozenset(), *strips)
+            specials[text] = Special(
+                text, i, frozenset(), *strips, entry.get("special", bool, True)
+            )
     _check_one_pass_is_enough(set(specials) - found_late, found_late)
     return tuple(specials.values())
 
@@ -50,9 +52,10 @@ def _check_one_pass_is_enough(early: set[str], late: set[str]) -> None:
 
 
 def read_roles(file: Fields, config: Fields, tok: Tokenizer) -> dict[str, str]:
-    """From the post-processor, then from our own "roles" key, then from the config file."""
+    """From our own "roles" key or else the post-processor, and then from the config file."""
     roles = {}
-    for step in file.part("post_processor").steps("processors"):
+    we_wrote_it = any("roles" in entry.values for entry in file.parts("added_tokens"))
+    for step in [] if we_wrote_it else file.part("post_processor").steps("processors"):
         for role, key in (("bos", "cls"), ("eos", "sep")):
             roles[role] = next(iter(step.get(key, list, [])), None)
         template = step.parts("single")

@@ -1,13 +1,10 @@
 """Write Hugging Face's tokenizer.json, version 1.0, which every release of tokenizers reads."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 from minibpe.core.tokenizer import Tokenizer
-from minibpe.errors import blaming
 from minibpe.formats import alphabet, dialects
-from minibpe.formats.files import parse_json, read_file
 from minibpe.text.specials import Special
 from minibpe.text.splitting import EACH_DIGIT, Stage, stages
 
@@ -18,10 +15,10 @@ def write(tok: Tokenizer) -> str:
             "version": "1.0",
             "truncation": None,
             "padding": None,
-            "added_tokens": [_added_token(special) for special in tok.specials],
+            "added_tokens": [{"id": s.id, **added_token(s), **_roles(s)} for s in tok.specials],
             "normalizer": tok.normalize and {"type": tok.normalize},
             "pre_tokenizer": _pre_tokenizer(stages(tok.pattern)),
-            "post_processor": None,
+            "post_processor": tok.extras.get("post_processor"),
             "decoder": _byte_level(use_regex=False),
             "model": {
                 "type": "BPE",
@@ -40,31 +37,20 @@ def write(tok: Tokenizer) -> str:
     )
 
 
-def write_folder(tok: Tokenizer, folder: Path) -> dict[Path, str]:
-    """What transformers' AutoTokenizer needs."""
-    config_file, config = folder / "tokenizer_config.json", {}
-    if config_file.is_file():  # keep what isn't ours to set, such as a chat template
-        with blaming(config_file):
-            old = parse_json(read_file(config_file))
-        stale = ("add_prefix_space", "vocab_size", "auto_map")
-        config = {key: old[key] for key in old if "_token" not in key and key not in stale}
-    config |= {"tokenizer_class": "PreTrainedTokenizerFast", "clean_up_tokenization_spaces": False}
-    config |= {f"{role}_token": text for role, text in tok.roles.items()}
-    return {folder / "tokenizer.json": write(tok), config_file: _dump(dict(sorted(config.items())))}
-
-
-def _added_token(special: Special) -> dict[str, Any]:
+def added_token(special: Special) -> dict[str, Any]:
     return {
-        "id": special.id,
         "content": special.text,
         "single_word": False,
         "lstrip": special.lstrip,
         "rstrip": special.rstrip,
         "normalized": False,
-        "special": True,
-        # Version 1.0 has no field for roles. This is the one place where tokenizers ignores ours.
-        **({"roles": sorted(special.roles)} if special.roles else {}),
+        "special": special.flagged,
     }
+
+
+def _roles(special: Special) -> dict[str, list[str]]:
+    """Version 1.0 has no field for roles. On an added token, tokenizers ignores one of ours."""
+    return {"roles": sorted(special.roles)} if special.roles else {}
 
 
 def _pre_tokenizer(parts: tuple[Stage, ...]) -> dict[str, Any]:

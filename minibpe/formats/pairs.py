@@ -25,8 +25,6 @@ def read(text: str) -> Tokenizer:
 
 
 def write(tok: Tokenizer) -> str:
-    if not tok.merges:
-        raise MinibpeError("With no merges, a pairs file would be empty. Save it as json.")
     ids = tok.vocabulary.ids
     in_order = [*BYTES, *(left + right for left, right in tok.merges)]
     if ids != {token: i for i, token in enumerate(in_order)} or len(ids) < len(in_order):

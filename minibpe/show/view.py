@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
+from minibpe.errors import MinibpeError
 from minibpe.formats.files import write_files
 
 
@@ -22,6 +23,8 @@ class View:
 
     def save(self, path: str | Path) -> None:
         """Write one HTML file that needs nothing else."""
+        if Path(path).suffix.lower() in (".png", ".jpg", ".jpeg", ".svg", ".pdf", ".gif"):
+            raise MinibpeError(f"A view is saved as HTML. Name it {Path(path).stem}.html.")
         write_files({Path(path): page("minibpe", self.html)})
 
     def _repr_html_(self) -> str:

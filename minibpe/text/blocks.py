@@ -7,6 +7,7 @@ cut for a custom pattern, so there the whole text is one block.
 
 from collections.abc import Iterable, Iterator
 
+from minibpe.errors import MinibpeError
 from minibpe.text.splitting import Pattern, allows_cuts, check_text
 
 BLOCK_LENGTH = 2048  # small, so that one "é" keeps little text off the quick ASCII path
@@ -28,6 +29,8 @@ def cut_stream(
     >>> list(cut_stream(["one t", "wo", " three"], "gpt4"))
     ['one', ' two', ' three']
     """
+    if not isinstance(chunks, Iterable):
+        raise MinibpeError(f"A stream is an iterable, such as an open file, not {chunks!r:.60}.")
     may_cut = allows_cuts(pattern)
     reach = max(map(len, never_after), default=1)
     waiting: list[str] = []

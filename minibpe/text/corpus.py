@@ -4,7 +4,7 @@ import codecs
 import io
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -20,13 +20,16 @@ _FILE_NAME = re.compile(r"\S+\.(txt|text|md|rst|py|jsonl?|csv|tsv|html?|xml|raw)
 
 def documents(corpus: Corpus) -> Iterator[str | Path]:
     """Each text and each file. A folder gives all the files below it, but for hidden ones."""
+    if isinstance(corpus, Mapping):
+        raise MinibpeError("A dict would give only its keys. For its texts, pass corpus.values().")
     alone = isinstance(corpus, str | bytes | os.PathLike) or not isinstance(corpus, Iterable)
     items: Iterator[object] = iter([corpus] if alone else corpus)  # type: ignore[arg-type]
     first = list(islice(items, 20))
-    if first and all(map(_is_file_name, first)):
+    texts = [item for item in first if isinstance(item, str)]
+    if 2 * len(names := list(filter(_is_file_name, texts))) > len(texts):
         raise MinibpeError(
-            f"{first[0]!r} looks like a file name, but a str is taken as the text itself. "
-            f"To read the file, pass pathlib.Path({first[0]!r})."
+            f"{names[0]!r} looks like a file name, but a str is taken as the text itself. "
+            f"To read the file, pass pathlib.Path({names[0]!r})."
         )
     for item in chain(first, items):
         if isinstance(item, str):
@@ -39,8 +42,8 @@ def documents(corpus: Corpus) -> Iterator[str | Path]:
             )
 
 
-def _is_file_name(item: object) -> bool:
-    if not isinstance(item, str) or len(item) > 1000 or "\n" in item or not re.search(r"\w", item):
+def _is_file_name(item: str) -> bool:
+    if len(item) > 1000 or "\n" in item or not re.search(r"\w", item):
         return False
     return bool(_FILE_NAME.fullmatch(item)) or os.path.exists(item)  # noqa: PTH110 - never raises
 
@@ -50,14 +53,23 @@ def _files(path: Path) -> list[Path]:
         raise MinibpeError(f"There is no file or folder {path}. Check the path.")
     if not path.is_dir():
         return [path]
-    files = [
-        file
-        for file in sorted(path.rglob("*"))
-        if file.is_file() and not any(p.startswith(".") for p in file.relative_to(path).parts)
-    ]
-    if not files:
+    if not (files := list(_below(path, {path.resolve()}))):
         raise MinibpeError(f"The folder {path} holds no files to read.")
     return files
+
+
+def _below(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """Unlike rglob, this follows links, and doesn't pass over a folder that it can't read."""
+    try:
+        entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
+    except OSError as error:
+        raise MinibpeError(f"Can't read {folder}: {error.strerror}.") from None
+    for entry in entries:
+        if entry.is_file():
+            yield entry
+        elif entry.is_dir() and entry.resolve() not in seen:
+            seen.add(entry.resolve())
+            yield from _below(entry, seen)
 
 
 def chunks(document: str | Path, encoding: str | None = None) -> Iterator[str]:
@@ -105,11 +117,12 @@ def decode(data: Iterable[bytes], name: str, encoding: str | None = None) -> Ite
     codec = webencodings.Encoding(encoding, codecs.lookup(encoding or "utf-8"))
     try:
         for text in webencodings.iter_decode(data, codec, errors="strict")[0]:
-            if encoding is None and "\0" in text:
+            if "\0" in text and not (encoding and codec.codec_info.name == "utf-8"):
                 raise UnicodeError("it holds NUL bytes, as UTF-16 and binary files do")
             yield text
     except UnicodeError as error:
         raise MinibpeError(
             f"{name} is not {encoding or 'UTF-8'} text ({getattr(error, 'reason', error)}). "
-            "Save it as UTF-8 or, for a corpus, name its encoding with the `encoding` option."
+            "If it is text, save it as UTF-8 or, for a corpus, give the `encoding` option. "
+            "If it isn't, leave it out: name the files that you want, not their folder."
         ) from None

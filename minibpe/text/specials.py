@@ -19,6 +19,7 @@ class Special:
     roles: frozenset[str] = frozenset()
     lstrip: bool = False  # it swallows the whitespace before it, like RoBERTa's <mask>
     rstrip: bool = False
+    flagged: bool = True  # whether other libraries call it special; Qwen's <think> is not
 
 
 def spellings(special_tokens: Iterable[str]) -> list[str]:
