@@ -50,7 +50,7 @@ def test_train_passes_every_option_on():
         TEXT, 300, "gpt2", ["<a>", "<b>"], 3, "NFC", "greatest_bytes", special_first=True
     )
     assert minibpe.load("m") == expected.with_roles(eos="<b>")
-    assert (result.stdout, result.stderr) == ("", "Saved 300 tokens to m/.\n")
+    assert (result.stdout, result.stderr) == ("", "Saved 300 tokens to m/, learned from c.txt.\n")
 
 
 def test_an_output_inside_the_corpus_is_not_trained_on():

@@ -79,6 +79,35 @@ def test_a_wrong_answer_shows_the_smallest_case_and_what_it_printed():
     assert "looking at [1, 1]" in text and "yours: 1|1" in text
 
 
+def test_a_function_may_not_change_its_list():
+    def merge(ids, pair, new_id):
+        ids[:] = exercises()["merge"].solve(ids, pair, new_id)
+        return ids
+
+    assert "changed the list" in check("merge", merge).text
+
+
+def test_near_misses_are_named():
+    assert "wrong form" in check("lower_tokens", [b"lo", b"wer"]).text
+    assert "wrong form" in check("prompt_pieces", ["The", "␣sky", "␣is", "␣"]).text
+    assert "wrong at 'Ĉ'" in check("spelling", "ĈifĠxĊ").text
+
+
+def test_long_values_are_cut_down_to_their_difference(real):
+    real("gpt2")
+    text = check("gpt2_encode", lambda text, ranks, ids: [ids[b] for b in text.encode()]).text
+    assert "gpt2_encode('a', ranks, ids)" in text and "a token is bytes" in text
+    with_specials, _ = exercises()["for_tiktoken"].mistakes.values()
+    assert "extra item: result[1][b'<end>'] is 0" in check("for_tiktoken", with_specials).text
+
+
+def test_solutions_use_only_the_python_that_the_course_expects():
+    for name in exercises():
+        nodes = list(ast.walk(ast.parse(solution(name).text)))
+        assert not any(isinstance(n, ast.NamedExpr | ast.Yield) for n in nodes), name
+        assert not any(getattr(n, "annotation", None) for n in nodes), name
+
+
 def test_an_exception_is_reported_at_the_learners_line():
     def get_pairs(ids):
         return Counter((ids[i], ids[i + 1]) for i in range(len(ids)))

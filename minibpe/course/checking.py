@@ -1,9 +1,9 @@
 """Check an answer, and say what is wrong with it in a way that helps."""
 
 import copy
+import inspect
 import io
 import os
-import reprlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,15 +12,12 @@ from typing import Any
 
 from minibpe import show
 from minibpe.course import tracking
+from minibpe.course.differences import MOST_ITEMS, as_typed, brief, difference, plain
 from minibpe.course.exercise import Exercise, find
 from minibpe.course.running import Failed, run
 from minibpe.errors import MinibpeError
 from minibpe.show import View, parts
 from minibpe.text.display import printable
-
-_short = reprlib.Repr()
-_short.maxlist = _short.maxtuple = _short.maxdict = 14
-_short.maxstring = _short.maxother = 160
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,8 +63,10 @@ def assess(exercise: Exercise, answer: Any) -> Verdict:
         return _verdict(f"{exercise.name}: correct.", "", parts.COLOURS[1], passed=True)
     message, picture = problem
     if misconception := _misconception(exercise, answer):
-        message = f"{misconception}\n{message}".strip()
-    message = message or f'Run hint("{exercise.name}") for a nudge.'
+        says_more = exercise.wants_function or exercise.judge
+        message = f"{misconception}\n{message}" if says_more else misconception
+    elif exercise.reminder:
+        message += f"\n{exercise.reminder}"
     return _verdict(f"{exercise.name}: not right yet.", message, parts.COLOURS[4], picture)
 
 
@@ -76,29 +75,54 @@ Problem = tuple[str, View | None] | None
 
 def _value_problem(exercise: Exercise, answer: Any) -> Problem:
     expected = exercise.solve()
+    if not exercise.judge and plain(answer) != plain(expected) == as_typed(answer):
+        return "Right idea, wrong form. Use strings, not bytes, and a real space for ␣.", None
     kind = (list, tuple) if isinstance(expected, list | tuple) else type(expected)
-    if not isinstance(_plain(answer) if kind is int else answer, kind):
-        return f"Give a {type(expected).__name__}; {_short.repr(answer)} is not one.", None
+    if not isinstance(plain(answer) if kind is int else answer, kind):
+        wanted = "whole number" if kind is int else type(expected).__name__
+        return f"Give a {wanted}; {brief(answer)} is not one.", None
     if exercise.judge:
         return _judged(exercise.judge, answer)
-    return None if _plain(answer) == _plain(expected) else ("", None)
+    if plain(answer) == plain(expected):
+        return None
+    if isinstance(expected, str | list):
+        for right, given in zip(expected, answer):
+            if given != right:
+                return f"It first goes wrong at {brief(given)}. {_nudge(exercise)}", None
+    return _nudge(exercise), None
+
+
+def _nudge(exercise: Exercise) -> str:
+    return f'Run hint("{exercise.name}") for a nudge.'
 
 
 def _function_problem(exercise: Exercise, answer: Any) -> Problem:
     if not callable(answer):
         return "Pass the function itself, with no parentheses after its name.", None
-    for case in sorted(exercise.cases(), key=lambda case: len(_short.repr(case))):
-        call = f"{exercise.name}({', '.join(map(_short.repr, case))})"
-        expected, printed = _call(exercise.solve, case), io.StringIO()
+    for case in sorted(exercise.cases(), key=lambda case: len(brief(case))):
+        call, given, printed = _written_out(exercise, case), _copied(case), io.StringIO()
+        expected = run(exercise.solve, *_copied(case))
         try:
-            actual = _call(answer, case, printed)
+            actual = run(answer, *given, printed=printed)
         except Failed as error:
             return f"{call}\n{error}{_output(printed)}", None
-        if _plain(actual) != _plain(expected):
+        if plain(actual) != plain(expected):
             forgot = "\nIs a `return` missing?" if actual is None else ""
-            message = f"{call}\nexpected: {_short.repr(expected)}\nyours:    {_short.repr(actual)}"
-            return message + forgot + _output(printed), _picture(exercise, case, expected, actual)
+            message = f"{call}\n{difference(expected, actual)}{forgot}{_output(printed)}"
+            return message, _picture(exercise, case, expected, actual)
+        if any(isinstance(before, list) and before != after for before, after in zip(case, given)):
+            advice = "The result is right, but you changed the list you were given. Make a new one."
+            return f"{call}\n{advice}", None
     return _judged(exercise.judge, answer) if exercise.judge else None
+
+
+def _written_out(exercise: Exercise, case: tuple[Any, ...]) -> str:
+    """The call. A large table goes by its name."""
+    shown = (
+        name if isinstance(value, Mapping) and len(value) > MOST_ITEMS else brief(value)
+        for name, value in zip(inspect.signature(exercise.solve).parameters, case)
+    )
+    return f"{exercise.name}({', '.join(shown)})"
 
 
 def _judged(judge: Callable[[Any], str | None], answer: Any) -> Problem:
@@ -114,8 +138,8 @@ def _misconception(exercise: Exercise, answer: Any) -> str | None:
 
     def behaviour(candidate: Any) -> Any:
         if not exercise.wants_function:
-            return _plain(candidate)
-        results = [_plain(_call(candidate, case)) for case in exercise.cases()]
+            return plain(candidate)
+        results = [plain(run(candidate, *_copied(case))) for case in exercise.cases()]
         return results, exercise.judge and run(exercise.judge, candidate)
 
     with suppress(Failed, NotImplementedError):
@@ -126,22 +150,11 @@ def _misconception(exercise: Exercise, answer: Any) -> str | None:
     return None
 
 
-def _call(function: Any, case: tuple[Any, ...], printed: io.StringIO | None = None) -> Any:
-    # Copies, because a function that changes its arguments must not spoil the next try.
-    fresh = (
+def _copied(case: tuple[Any, ...]) -> list[Any]:
+    """A function that changes its arguments must not spoil the next try."""
+    return [
         copy.deepcopy(a) if isinstance(a, list | dict) or hasattr(a, "shape") else a for a in case
-    )
-    return run(function, *fresh, printed=printed)
-
-
-def _plain(value: Any) -> Any:
-    """Overlook differences that aren't the point: tuple or list, Counter or dict, rounding."""
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return round(value, 6) if isinstance(value, float) else value
+    ]
 
 
 def _picture(exercise: Exercise, case: tuple[Any, ...], expected: Any, actual: Any) -> View | None:

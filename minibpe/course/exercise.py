@@ -4,6 +4,7 @@ import ast
 import importlib
 import inspect
 import pkgutil
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -26,6 +27,7 @@ class Exercise:
     cases: Callable[[], Iterable[tuple[Any, ...]]] = field(default=tuple)  # a function's arguments
     judge: Callable[[Any], str | None] | None = None  # for open questions: what is wrong
     draw: Callable[..., Sequence[bytes | str]] | None = None  # (result, *arguments) as tokens
+    reminder: str = ""  # said with a wrong answer that matches none of the mistakes
 
     @property
     def name(self) -> str:
@@ -45,20 +47,29 @@ class Exercise:
         tree, lines = ast.parse(module), module.splitlines()
         [node] = (n for n in tree.body if isinstance(n, ast.FunctionDef) and n.name == self.name)
         if self.wants_function:
-            code = "\n".join(lines[node.lineno - 1 : node.end_lineno])
-            parts = [node.args, *node.body, node.returns or node.args]
+            code = _without_types("\n".join(lines[node.lineno - 1 : node.end_lineno]))
         else:
             answer = ast.get_source_segment(module, node.body[-1]) or ""
             why = "".join(f"# {line}\n" for line in (ast.get_docstring(node) or "").splitlines())
             code = why + f"{self.name} =" + answer.removeprefix("return").replace("\n    ", "\n")
-            parts = [node.body[-1]]
-        used = {n.id for part in parts for n in ast.walk(part) if isinstance(n, ast.Name)}
+        used = {n.id for n in ast.walk(ast.parse(code)) if isinstance(n, ast.Name)}
         imports = ""
         for statement in tree.body:
             if isinstance(statement, ast.Import | ast.ImportFrom):
                 statement.names = [a for a in statement.names if (a.asname or a.name) in used]
                 imports += f"{ast.unparse(statement)}\n" if statement.names else ""
         return f"{imports}\n{code}".lstrip()
+
+
+def _without_types(code: str) -> str:
+    """Annotations are for mypy. The course doesn't teach them."""
+
+    def bare(header: re.Match[str]) -> str:
+        names = re.findall(r"(\w+):", header[2])
+        return f"def {header[1]}({', '.join(names)}):"
+
+    code = re.sub(r"(?s)def (\w+)\((.*?)\) -> .*?:$", bare, code, flags=re.MULTILINE)
+    return re.sub(r"(?m)^( +\w+): .+? = ", r"\1 = ", code)
 
 
 _registered: dict[str, Exercise] = {}

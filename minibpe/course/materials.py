@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from minibpe.core.tokenizer import Tokenizer
+from minibpe.formats import gpt2
 from minibpe.formats.files import write_files
 from minibpe.pretrained import Unavailable, load
 from minibpe.text.corpus import read_text
@@ -28,6 +29,11 @@ def languages() -> dict[str, str]:
     """The same passage in eleven languages, English first."""
     paths = sorted((DATA / "languages").glob("*.txt"), key=lambda p: (p.stem != "english", p.stem))
     return {path.stem: read_text(path) for path in paths}
+
+
+def gpt2_files() -> list[str]:
+    """The text of GPT-2's vocab.bpe and encoder.json, just as OpenAI published them."""
+    return list(gpt2.write(load("gpt2"), Path("vocab.bpe")).values())
 
 
 def weather_reports(count: int, seed: int) -> str:

@@ -11,7 +11,7 @@ MOST_CHARACTERS = 200
 
 
 def byte_rows(text: str, bits: bool = False) -> View:
-    """Each character above its code point and its UTF-8 bytes, in decimal or as `bits`.
+    """Each character above its code point and its UTF-8 bytes, and if asked their `bits`.
 
     >>> byte_rows("é!")
     character   é        !
@@ -20,21 +20,21 @@ def byte_rows(text: str, bits: bool = False) -> View:
     """
     check_text(text)
     columns = []
-    labels = ["character", "code point", "bytes"]
+    labels = ["character", "code point", "bytes"] + ["bits"] * bits
     plain = [labels]
     for character in text[:MOST_CHARACTERS]:
         data = to_utf8(character)
-        numbers, fill = (
-            [f"{byte:08b}" if bits else str(byte) for byte in data],
-            parts.colour(len(data) - 1),
-        )
+        fill, binary = parts.colour(len(data) - 1), [f"{byte:08b}" for byte in data]
         cells = [
             parts.chip(character, parts.CLEAR, f"U+{ord(character):04X}"),
             str(ord(character)),
-            " ".join(parts.chip(number, fill) for number in numbers),
+            " ".join(parts.chip(str(byte), fill) for byte in data),
+            " ".join(_with_prefix_marked(digits, fill) for digits in binary),
         ]
-        columns.append(parts.column(cells, f"padding:0 6px;border-left:1px solid {parts.LINE}"))
-        plain.append([visible(character), str(ord(character)), " ".join(numbers)])
+        words = [visible(character), cells[1], " ".join(map(str, data)), " ".join(binary)]
+        style = f"padding:0 6px;border-left:1px solid {parts.LINE}"
+        columns.append(parts.column(cells[: len(labels)], style))
+        plain.append(words[: len(labels)])
     size = f"{parts.counted(len(text), 'character')}, {parts.counted(len(to_utf8(text)), 'byte')}"
     size += f"; the first {len(columns)} characters are shown" if len(columns) < len(text) else ""
     body = parts.row(
@@ -42,6 +42,12 @@ def byte_rows(text: str, bits: bool = False) -> View:
         "12px 0",
     )
     return View(body + parts.note(size), align(list(zip(*plain))))
+
+
+def _with_prefix_marked(digits: str, fill: str) -> str:
+    ones, zero, rest = digits.partition("0")
+    prefix = f'<b style="background:{fill}">{ones}{zero}</b>'
+    return f'<code style="background:{parts.CLEAR};padding:1px 4px">{prefix}{rest}</code>'
 
 
 def byte_map() -> View:

@@ -72,9 +72,7 @@ def shift(
         )
         plain.append([vocab[i], vocab[target], int(counts)])
     trained = sum(label != IGNORE for label in labels[1:])
-    size = (
-        f"{trained} of {parts.counted(max(len(ids) - 1, 0), 'prediction')} count toward the loss."
-    )
+    size = f"{trained} of {parts.counted(max(len(ids) - 1, 0), 'prediction')} have a mask of 1, and count toward the loss."
     body = parts.row(columns, "14px 4px") + parts.note(
         f"The target row is the input row moved one place left. {size}"
     )
@@ -110,7 +108,7 @@ def _cell(label: object, kind: str, title: str) -> str:
     tag, look = {
         "T": ("b", f"background:{_TRAINED};border-bottom:2px solid {parts.LINE}"),
         "r": ("span", f"background:{parts.GREY}"),
-        ".": ("s", "opacity:0.55"),
+        ".": ("i", f"opacity:0.65;outline:1px dashed {parts.LINE};outline-offset:-2px"),
     }[kind]
     style = f"display:block;text-align:center;font-size:0.85em;padding:2px 4px;{look}"
     return f'<{tag} style="{style}" title="{escape(title)}">{label}</{tag}>'

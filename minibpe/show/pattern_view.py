@@ -13,7 +13,7 @@ from minibpe.text.display import printable, visible
 from minibpe.text.patterns import ALTERNATIVES
 from minibpe.text.splitting import Pattern, Stage, split, stages
 
-# Alternatives that do the same job get the same colour under every pattern.
+# Alternatives that do the same job get the same colour under every pattern. Spaces get 5.
 _KINDS = {"letters": 0, "capitals": 0, "word characters": 0, "anything but spaces": 0, "match": 0}
 _KINDS |= {"digits": 1, "symbols": 2, "contraction": 3, "line ends": 4}
 
@@ -65,4 +65,4 @@ def _explained(text: str, pattern: Stage, legend: bool) -> View:
 
 
 def _fill(label: str) -> str:
-    return parts.colour(_KINDS[label]) if label in _KINDS else parts.GREY
+    return parts.GREY if label == "between matches" else parts.colour(_KINDS.get(label, 5))

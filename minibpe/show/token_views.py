@@ -29,11 +29,11 @@ def side_by_side(
     return stacked(token_row(tok, text, name, allowed_special) for name, tok in tokenizers.items())
 
 
-def pieces(rows: Mapping[str, Sequence[bytes | str]]) -> View:
+def pieces(rows: Mapping[str, Sequence[bytes | str]], unit: str = "part") -> View:
     """Rows that are already cut up, such as another library's tokens: {name: parts}."""
     views = []
     for name, items in rows.items():
-        shown, size = items[: parts.MOST_TOKENS], _size(len(items), "part")
+        shown, size = items[: parts.MOST_TOKENS], _size(len(items), unit)
         chips = parts.row(parts.chip(item, parts.colour(n)) for n, item in enumerate(shown))
         views.append(
             View(parts.section(name, chips, size), f"{printable(name)}: {parts.joined(shown)}")

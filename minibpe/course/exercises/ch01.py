@@ -72,6 +72,7 @@ def _waits_for(length: int) -> Callable[[bytes, int], tuple[str, bytes]]:
         "First add the byte: waiting + bytes([byte]).",
         "Its first byte says how long the character is. Either you have that many, or you wait.",
     ],
+    reminder="One byte is bytes([byte]). Without the square brackets, you get that many zeros.",
     cases=lambda: [(c[:i], c[i]) for c in map(str.encode, "aé猫🦉") for i in range(len(c))],
     mistakes={
         "You decode each byte as it comes, without waiting for the rest.": _waits_for(1),

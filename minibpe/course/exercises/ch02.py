@@ -19,6 +19,7 @@ _LISTS = [list(ids) for n in range(6) for ids in product([1, 2], repeat=n)] + [[
     mistakes={
         "That is the first merge. Apply it, then count again.": ("a", "n"),
         "You used the old counts. After the first merge, no n stands alone.": ("n", "a"),
+        "Those are the right ids. Answer with their strings.": (98, 256),
         "That pair ties for first, but the lower left id wins.": ("an", "a"),
     },
 )
@@ -109,9 +110,10 @@ def _steps_never_stopping(text: str, num_merges: int) -> Iterator[Step]:
     "build",
     hints=[
         "Start with ids = list(text.encode()), and loop over new_id in range(256, 256 + num_merges).",
-        "If there are no pairs, or the best count is below 2, stop with a bare `return`.",
-        "min(counts, key=lambda pair: (-counts[pair], pair)) picks the pair and breaks ties.",
+        "If there are no pairs, or the best count is below 2, `break` out of the loop.",
+        "Otherwise take best_pair(counts), merge it, and append the step. Return the list at the end.",
     ],
+    reminder="A text may have no pairs at all, and best_pair can't choose from none.",
     cases=lambda: product(
         ["", "ab", "abab", "zyzyabab", "éé", "aaabdaaabac", "low lowest"], [1, 4]
     ),
@@ -120,16 +122,17 @@ def _steps_never_stopping(text: str, num_merges: int) -> Iterator[Step]:
         "You go on merging pairs that occur only once.": _steps_never_stopping,
     },
 )
-def my_steps(text: str, num_merges: int) -> Iterator[tuple[tuple[int, int], int, list[int]]]:
-    ids = list(text.encode())
+def my_steps(text: str, num_merges: int) -> list[Step]:
+    ids, steps = list(text.encode()), []
     for new_id in range(256, 256 + num_merges):
         counts = textbook.get_pairs(ids)
         most = max(counts.values(), default=0)
         if most < 2:
-            return
-        pair = min(pair for pair in counts if counts[pair] == most)
+            break
+        pair = min(pair for pair in counts if counts[pair] == most)  # as in best_pair
         ids = textbook.merge(ids, pair, new_id)
-        yield pair, new_id, ids
+        steps.append((pair, new_id, ids))
+    return steps
 
 
 def _another_pair_saves_more(text: str) -> str | None:

@@ -62,10 +62,12 @@ _MERGES = {(98, 99): 256, (97, 98): 257, (256, 100): 258, (97, 97): 259, (99, 97
 )
 def encode(text: str, merges: dict[tuple[int, int], int]) -> list[int]:
     ids = list(text.encode())
-    while known := [pair for pair in textbook.get_pairs(ids) if pair in merges]:
-        pair = min(known, key=lambda pair: merges[pair])
-        ids = textbook.merge(ids, pair, merges[pair])
-    return ids
+    while True:
+        known = [(merges[pair], pair) for pair in textbook.get_pairs(ids) if pair in merges]
+        if not known:
+            return ids
+        new_id, pair = min(known)
+        ids = textbook.merge(ids, pair, new_id)
 
 
 @cache
@@ -76,6 +78,8 @@ def _story_merges() -> Merges:
 def _longest_match_differs(word: str) -> str | None:
     if not word.isalpha():
         return "Give one word, of letters only."
+    if word == "weathering":
+        return "That is the chapter's example. Find another."
     vocab = textbook.build_vocab(_story_merges())
     by_rank, rest = [vocab[i] for i in textbook.encode(word, _story_merges())], word.encode()
     for token in by_rank:

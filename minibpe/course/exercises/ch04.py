@@ -3,6 +3,7 @@
 import regex
 
 from minibpe import split
+from minibpe.course.differences import difference
 from minibpe.course.exercise import exercise
 from minibpe.course.materials import languages
 
@@ -35,7 +36,7 @@ def _keeps_hindi_words(source: str) -> str | None:
     samples.append(regex.findall(r" ?[^\s,।]+|[,।]", languages()["hindi"].splitlines()[0]))
     for expected in samples:
         if (pieces := split("".join(expected), pattern)) != expected:
-            return f"expected: {expected[:12]}\nyours:    {pieces[:12]}"
+            return difference(expected, pieces)
     return None
 
 
@@ -46,6 +47,7 @@ def _keeps_hindi_words(source: str) -> str | None:
         r"Square brackets mean 'any one of': [\p{L}\p{M}]+",
     ],
     judge=_keeps_hindi_words,
+    reminder="Text that no alternative matches is kept too, as one piece.",
     mistakes={
         "Marks became pieces of their own. They belong in the same run as the letters.": (
             r" ?\p{L}+|\p{M}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+"

@@ -41,14 +41,16 @@ def _is_fairer(repeats: dict[str, int]) -> str | None:
         return f"Give each of {', '.join(texts)} a whole number from 1 to 50."
     tok = train([text for name, text in texts.items() for _ in range(repeats[name])], BUDGET)
     cost, worst = max((len(tok.encode(text)), name) for name, text in texts.items())
-    return f"The dearest is {worst}, at {cost} tokens. Aim for {TARGET}." if cost > TARGET else None
+    return (
+        f"The costliest is {worst}, at {cost} tokens. Aim for {TARGET}." if cost > TARGET else None
+    )
 
 
 @exercise(
     "investigate",
     hints=[
-        "Merges go to whichever pairs are most frequent. Repeat the dearest language more.",
-        "Start every language at 4. In a loop, add 1 to the dearest and train again.",
+        "Merges go to whichever pairs are most frequent. Repeat the costliest language more.",
+        "Start every language at 4. In a loop, add 1 to the costliest and train again.",
     ],
     judge=_is_fairer,
     mistakes={
@@ -59,7 +61,7 @@ def _is_fairer(repeats: dict[str, int]) -> str | None:
     },
 )
 def repeats() -> dict[str, int]:
-    """Found by starting at 4 each, and again and again adding 1 to the dearest language."""
+    """Found by starting at 4 each, and again and again adding 1 to the costliest language."""
     return {
         "english": 4,
         "arabic": 5,

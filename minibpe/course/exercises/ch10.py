@@ -56,7 +56,9 @@ def _plants_a_glitch(extra: str) -> str | None:
     unseen = [
         token for token in tok.vocab.values() if token not in story.encode() and len(token) > 1
     ]
-    longest = max(unseen, key=len, default=b"")
+    if not unseen:
+        return "It learned nothing new. Your text's pairs must be more frequent than the story's."
+    longest = max(unseen, key=len)
     if len(longest) >= 10:
         return None
     return f"The longest token that the story lacks is {longest!r}. Aim for 10 bytes."

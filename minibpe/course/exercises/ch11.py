@@ -34,6 +34,11 @@ def batch_size() -> int:
         "You count each piece once, however often it occurs.": (
             lambda pieces: Counter(pair for ids in pieces for pair in zip(ids, ids[1:]))
         ),
+        "A pair can occur twice in one piece. get_pairs says how often.": (
+            lambda pieces: Counter(
+                pair for ids, n in pieces.items() for pair in list(textbook.get_pairs(ids)) * n
+            )
+        ),
         "You overwrite a pair's count where you should add to it.": (
             lambda pieces: {pair: n for ids, n in pieces.items() for pair in zip(ids, ids[1:])}
         ),
@@ -91,9 +96,10 @@ def _from_scratch(counts: dict[str, int], num_merges: int) -> textbook.Merges:
     "investigate",
     hints=[
         "Keep two tables: counts[pair], and where[pair], the set of pieces that hold the pair.",
-        "For each piece in where[best]: subtract its pairs, merge it, then add its new pairs.",
-        "One helper can do both: tally(n, -1) before the merge, and tally(n, +1) after.",
+        "For each piece in where[best]: subtract its pairs, merge it, then add its new pairs to both tables.",
+        "One helper can do both: tally(piece, -1) before the merge, and tally(piece, +1) after.",
     ],
+    reminder="Does the index learn the pairs that a merge creates? Do you stop if there are none?",
     cases=_corpora,
     judge=_touches_few_pieces,
     mistakes={
@@ -116,7 +122,10 @@ def fast_train(piece_counts: dict[str, int], num_merges: int) -> dict[tuple[int,
     for piece in pieces:
         tally(piece, +1)
     merges: dict[tuple[int, int], int] = {}
-    while len(merges) < num_merges and (most := max(counts.values(), default=0)) >= 2:
+    while len(merges) < num_merges:
+        most = max(counts.values(), default=0)
+        if most < 2:
+            break
         best = min(pair for pair, count in counts.items() if count == most)
         merges[best] = 256 + len(merges)
         for piece in list(where[best]):

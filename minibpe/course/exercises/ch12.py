@@ -35,6 +35,7 @@ def left_out() -> set[str]:
         "mergeable_ranks is tok.vocab turned around, from bytes to id.",
         "tok.vocab includes the special tokens. Leave out the ids in tok.special_tokens.values().",
     ],
+    reminder="The regex is PATTERNS[tok.pattern]. The ranks go from bytes to id.",
     cases=lambda: [
         (train("abab", 257, "gpt2"),),
         (train("abab", 258, "gpt4", ["<end>"], special_first=True),),

@@ -1,0 +1,64 @@
+"""Compare a learner's result with the right one, and describe the difference briefly."""
+
+import reprlib
+from collections.abc import Mapping
+from typing import Any
+
+MOST_ITEMS = 14
+
+
+class _Brief(reprlib.Repr):
+    def repr_dict(self, value: dict[Any, Any], level: int) -> str:  # reprlib would sort the keys
+        items = [f"{self.repr(k)}: {self.repr(value[k])}" for k in list(value)[:MOST_ITEMS]]
+        return "{" + ", ".join(items + ["..."] * (len(value) > MOST_ITEMS)) + "}"
+
+
+_brief = _Brief()
+_brief.maxlist = _brief.maxtuple = MOST_ITEMS
+_brief.maxstring = _brief.maxother = 100
+brief = _brief.repr
+
+
+def plain(value: Any) -> Any:
+    """Overlook differences that aren't the point: tuple or list, Counter or dict, rounding."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return round(value, 6) if isinstance(value, float) else value
+
+
+def as_typed(value: Any) -> Any:
+    """What someone meant who answered in bytes, or copied a ␣ from a picture."""
+    if isinstance(value, list | tuple):
+        return [as_typed(item) for item in value]
+    value = value.decode(errors="replace") if isinstance(value, bytes) else value
+    return value.replace("␣", " ") if isinstance(value, str) else value
+
+
+def difference(expected: Any, actual: Any, where: str = "") -> str:
+    """Both values or, if they are too long to compare by eye, the first place where they part.
+
+    >>> print(difference(list(range(99)), [0, 1, 7]))
+    They first differ at result[2].
+    expected: 2
+    yours:    7
+    """
+    sides = plain(expected), plain(actual)
+    is_long = any(len(text) > 90 or "..." in text for text in map(brief, sides))
+    if is_long and type(sides[0]) is type(sides[1]) and isinstance(sides[0], list | dict):
+        right, given = (
+            dict(side if isinstance(side, Mapping) else enumerate(side))
+            for side in (expected, actual)
+        )
+        for key in right | given:
+            place = f"{where}[{brief(key)}]"
+            if key not in given:
+                return f"Your result lacks result{place}, which is {brief(right[key])}."
+            if key not in right:
+                return f"Your result has an extra item: result{place} is {brief(given[key])}."
+            if plain(right[key]) != plain(given[key]):
+                return difference(right[key], given[key], place)
+    heading = f"They first differ at result{where}.\n" if where else ""
+    return f"{heading}expected: {brief(expected)}\nyours:    {brief(actual)}"
