@@ -16,6 +16,7 @@ from minibpe.course.exercise import find
 from minibpe.course.handouts import handout_files
 from minibpe.course.materials import chapters
 from minibpe.course.notebooks import exercise_cells, read_notebook
+from minibpe.course.submissions import students_in
 from minibpe.course.worksheets import worksheet_pages
 
 NAMES = ["lower_tokens", "encode", "disputed_word"]  # chapter 03's exercises
@@ -88,6 +89,18 @@ def test_from_hand_out_to_grades(tmp_path):
     (inbox / "damaged.ipynb").write_bytes(release.read_bytes()[:999])
     (inbox / "absent").mkdir()
 
+    # From `minibpe course`, so with no marks on its cells. One check is deleted, and one answer
+    # comes after its check.
+    notebook = read_notebook(chapters()[3])
+    (_, stub, check), (_, _, early), (_, last_stub, _) = exercise_cells(notebook)
+    stub.source, last_stub.source = right["lower_tokens-answer"], right["disputed_word-answer"]
+    notebook.cells.remove(check)
+    notebook.cells.insert(
+        notebook.cells.index(early) + 1, nbformat.v4.new_code_cell(right["encode-answer"])
+    )
+    notebook.cells.append(nbformat.v4.new_code_cell("for encode in range(2): pass"))
+    (inbox / "untidy_LATE_1234_5678_03_encoding.ipynb").write_text(json.dumps(notebook))
+
     assert (
         "damaged.ipynb is damaged" in run("grade", course, inbox, "--timeout", 8, status=1).stderr
     )
@@ -101,11 +114,29 @@ def test_from_hand_out_to_grades(tmp_path):
         "endless": ["0", "0", "2", "2"],
         "edited check": ["0", "0", "0", "0"],
         "damaged": ["", "", "", ""],
+        "untidy_1234": ["1", "5", "2", "8"],
         "absent": ["", "", "", ""],
     }
     assert [row[0] for row in rows if row[-1]] == ["absent", "damaged"]
     [page] = (course / "feedback" / "half").iterdir()
-    assert "not right yet" in page.read_text("utf-8")
+    assert all(words in page.read_text("utf-8") for words in ("5 of 8", "not right yet"))
+    [page] = (course / "feedback" / "syntax").iterdir()
+    assert "SyntaxError" in page.read_text("utf-8")
+    assert "name another file" in run("grade", course, inbox, status=1).stderr
+
+    source.write_text(source.read_text("utf-8").replace("lighthouse.txt", "gone.txt"), "utf-8")
+    refused = run("grade", course, inbox, "-o", tmp_path / "late.csv", status=1).stderr
+    assert "Nothing was graded" in refused and not (tmp_path / "late.csv").exists()
+
+
+def test_students_are_named_without_what_upload_forms_add(tmp_path):
+    names = ["Ann B_123456_assignsubmission_file_", "cy_01_text_is_bytes", "cy-02_learning_merges"]
+    for name in [*names, "dee_111_222_x", "dee_333_444_x", "eve_2024", "01_text_is_bytes"]:
+        (tmp_path / f"{name}.ipynb").touch()
+    assert {student.name: len(student.files) for student in students_in(tmp_path)} == {
+        **dict.fromkeys(["Ann B_123456", "dee_111", "dee_333", "eve_2024", "01_text_is_bytes"], 1),
+        "cy": 2,
+    }
 
 
 def boxes(markup):
@@ -118,6 +149,7 @@ def test_worksheets_differ_by_student_and_their_answers_are_right():
     names = [f"student {n}" for n in range(30)]
     sheets, key = worksheet_pages(names, "7")
     assert (sheets, key) == worksheet_pages(names, "7") != worksheet_pages(names, "8")
+    assert re.findall(r"<h2>(\d)", worksheet_pages(["a"], "7", [1, 3])[0]) == ["1", "3"]
     assert "Answer" not in sheets and "<u>" not in sheets
     assert len({sheet.partition("<h2>")[2] for sheet in sheets.split("<section>")[1:]}) == 30
     for page in key.split("<section>")[1:]:

@@ -149,6 +149,13 @@ def test_compare():
     assert Path("c.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_fetch_goes_on_past_a_vocabulary_that_it_cannot_get(real):
+    real("gpt2")
+    nowhere = {"MINIBPE_VOCAB_DIR": "empty", "MINIBPE_CACHE_DIR": "empty"}
+    assert "Could not fetch gpt4." in run("fetch gpt4 gpt2 -o v", status=1, env=nowhere).stderr
+    assert Path("v/r50k_base.tiktoken").exists()
+
+
 def test_fetch_fills_a_folder_that_works_offline(real):
     expected = real(SMOLLM2).encode("x"), real("gpt2").encode("x")
     run("fetch gpt2 -o class", SMOLLM2)
@@ -184,7 +191,7 @@ def test_fetch_fills_a_folder_that_works_offline(real):
         ("apply c.txt -o o.json", None, "c.txt"),
         ("convert t.json c.txt/x.json", None, "Can't write"),
         ("fetch gpt5", None, "Choose from"),
-        ("handout class 0", None, "chapter"),
+        ("handout class 0", None, "no exercises"),
         ("grade . .", None, "handout"),
     ],
     ids=lambda value: str(value)[:30],

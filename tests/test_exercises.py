@@ -133,6 +133,12 @@ def test_endless_loops_are_stopped():
     assert "still running" in watch(endless_steps, "aa").text
 
 
+def test_a_loop_on_one_line_is_stopped(monkeypatch):
+    monkeypatch.setattr("minibpe.course.running.MOST_SECONDS", 0.5)
+    source = "def merge(*arguments):\n    while True: pass"
+    assert "still running" in check("merge", answer_in(source, "merge")).text
+
+
 def test_watch_plays_the_learners_function():
     assert "b + an → ban" in watch(exercises()["my_steps"].solve, "banana bandana").text
 

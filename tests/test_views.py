@@ -124,6 +124,15 @@ def test_the_training_stepper_by_mouse_and_keyboard(page, tmp_path):
     assert page.get_by_role("button", name="Play").is_visible()
 
 
+def test_a_saved_quiz_hides_each_answer_and_takes_keys_at_once(page, tmp_path):
+    show.training("aaabdaaabac", quiz=True).save(tmp_path / "quiz.html")
+    page.goto((tmp_path / "quiz.html").as_uri())
+    assert "Which pair" in page.inner_text("body") and "Top pairs" not in page.inner_text("body")
+    assert page.locator(".minibpe-marked:visible").count() == 0
+    page.keyboard.press("PageDown")
+    assert "Merge 1 of 3" in page.inner_text("body")
+
+
 def test_two_steppers_on_a_page_are_independent(page, tmp_path):
     tok = train("aaabdaaabac", 259)
     both = show.View(show.encoding(tok, "aaab").html + show.encoding(tok, "ab").html, "")

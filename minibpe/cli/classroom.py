@@ -11,6 +11,7 @@ import click
 from minibpe import MinibpeError
 from minibpe.cli import common
 from minibpe.cli.common import PATH, check_free, tell
+from minibpe.errors import blaming
 from minibpe.formats.files import write_files
 from minibpe.text.corpus import read_text
 
@@ -44,7 +45,7 @@ def course(folder: Path) -> None:
         str(folder / "notebooks" / chapters()[0].name),
     ]
     command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
-    tell(f"Wrote {len(written)} files to {folder}. To begin:\n  {command}")
+    tell(f"The course is in {folder}. Files written: {len(written)}. To begin:\n  {command}")
     if find_spec("jupyterlab") is None:
         tell("JupyterLab is missing. Install minibpe with its [course] extra first.")
 
@@ -62,6 +63,10 @@ def progress(folder: Path) -> None:
     """
     from minibpe import course
 
+    if not any(folder.glob("*.ipynb")) and not any(folder.glob("notebooks/*.ipynb")):
+        raise MinibpeError(
+            f"There are no notebooks in {folder.resolve()}. Name the course's folder."
+        )
     click.echo(course.progress(folder))
 
 
@@ -113,8 +118,10 @@ def grade(folder: Path, submissions: Path, output: Path | None, timeout: int, fo
     _require("nbgrader", "grading")
     from minibpe.course import grading
 
-    output, feedback = output or folder / "grades.csv", folder / "feedback"
-    check_free([output, feedback], force)
+    feedback = output.with_name(f"{output.stem}-feedback") if output else folder / "feedback"
+    output = output or folder / "grades.csv"
+    with blaming("To keep the earlier grades, name another file with -o"):
+        check_free([output, feedback], force)
     problems = grading.grade(folder, submissions, output, feedback, timeout)
     for problem in problems:
         tell(f"Not graded: {problem}")
@@ -126,10 +133,13 @@ def grade(folder: Path, submissions: Path, output: Path | None, timeout: int, fo
 @click.argument("names", nargs=-1)
 @click.option("--students", type=PATH, help="A file with one name on each line.")
 @click.option("--seed", required=True, help="The same seed and name give the same sheet.")
+@click.option(
+    "--task", "tasks", multiple=True, type=click.IntRange(1, 4), help="Only these. Repeat."
+)
 @click.option("-o", "--output", type=PATH, default="paper", help="The folder to write (paper).")
 @common.force_option
 def worksheet(
-    names: list[str], students: Path | None, seed: str, output: Path, force: bool
+    names: list[str], students: Path | None, seed: str, tasks: list[int], output: Path, force: bool
 ) -> None:
     """Make a printable worksheet for each student, and the answer key.
 
@@ -140,7 +150,8 @@ def worksheet(
     from minibpe.course.worksheets import worksheet_pages
 
     listed = [*names, *(read_text(students).splitlines() if students else [])]
-    sheets, key = worksheet_pages([name.strip() for name in listed if name.strip()] or [""], seed)
+    listed = [name.strip() for name in listed if name.strip()]
+    sheets, key = worksheet_pages(listed or [""], seed, tasks)
     files = {output / "worksheets.html": sheets, output / "answers.html": key}
     check_free(files, force)
     write_files(files)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from minibpe import Tokenizer, formats, pretrained
+from minibpe import MinibpeError, Tokenizer, formats, pretrained
 from minibpe.cli import common
 from minibpe.cli.common import PATH, check_free, tell
 from minibpe.formats.files import write_files
@@ -53,13 +53,23 @@ def fetch(names: list[str], output: Path | None, force: bool) -> None:
       minibpe fetch gpt2 gpt4 HuggingFaceTB/SmolLM2-135M-Instruct -o vocab
     """
     folder = output or Path(os.environ.get("MINIBPE_VOCAB_DIR") or "vocab")
+    failed = []
     for name in names:
+        try:
+            copy = pretrained.offline_copy(name, folder)
+        except pretrained.Unavailable as error:  # the others may still be had
+            tell(f"Error: {error}")
+            failed.append(name)
+            continue
         files = {
-            path: text
-            for path, text in pretrained.offline_copy(name, folder).items()
-            if not path.is_file() or path.read_bytes() != text.encode()
+            p: text
+            for p, text in copy.items()
+            if not p.is_file() or p.read_bytes() != text.encode()
         }
         check_free(files, force)
         write_files(files)
         tell(f"{name}: {'saved' if files else 'already there'}")
-    tell(f"To use them, set the environment variable MINIBPE_VOCAB_DIR to {folder.resolve()}")
+    if len(failed) < len(names):
+        tell(f"To use them, set the environment variable MINIBPE_VOCAB_DIR to {folder.resolve()}")
+    if failed:
+        raise MinibpeError(f"Could not fetch {', '.join(failed)}.")

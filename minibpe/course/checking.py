@@ -14,7 +14,7 @@ from minibpe import show
 from minibpe.course import tracking
 from minibpe.course.differences import MOST_ITEMS, as_typed, brief, difference, plain
 from minibpe.course.exercise import Exercise, find
-from minibpe.course.running import Failed, run
+from minibpe.course.running import STOPPED, Failed, run
 from minibpe.errors import MinibpeError
 from minibpe.show import View, parts
 from minibpe.text.display import printable
@@ -62,7 +62,7 @@ def assess(exercise: Exercise, answer: Any) -> Verdict:
     if problem is None:
         return _verdict(f"{exercise.name}: correct.", "", parts.COLOURS[1], passed=True)
     message, picture = problem
-    if misconception := _misconception(exercise, answer):
+    if STOPPED not in message and (misconception := _misconception(exercise, answer)):
         says_more = exercise.wants_function or exercise.judge
         message = f"{misconception}\n{message}" if says_more else misconception
     elif exercise.reminder:
@@ -173,5 +173,6 @@ def _verdict(
 ) -> Verdict:
     message = printable(message, keep=" \n")
     body = f"<b>{escape(heading)}</b>{parts.preformatted(message)}{picture.body if picture else ''}"
-    text = "\n".join(filter(None, [heading, message, picture.text if picture else ""]))
+    drawn = f"As tokens:\n{picture.text}" if picture else ""
+    text = "\n".join(filter(None, [heading, message, drawn]))
     return Verdict(parts.callout(body, fill), text, passed)

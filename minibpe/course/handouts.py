@@ -18,6 +18,11 @@ c.CourseDirectory.course_id = "minibpe"
 # Each answer cell already holds its stub, so nothing needs to replace the solution.
 c.ClearSolutions.code_stub = {"python": ""}
 """
+HOW_TO_HAND_IN = """
+
+> **Handing in.** Your notebook is run from top to bottom, and your last answer to each exercise
+> counts. So first choose **Kernel ▸ Restart Kernel and Run All Cells**, see that the checks still
+> pass, and save."""
 
 
 def assignment(number: int) -> str:
@@ -26,9 +31,9 @@ def assignment(number: int) -> str:
 
 def handout_files(folder: Path, numbers: list[int], points: Mapping[str, int]) -> dict[Path, str]:
     """The teacher's solved notebooks, from which nbgrader makes the students'."""
-    for number in numbers:
-        check_choice(
-            "A chapter with exercises", number, sorted({e.chapter for e in exercises().values()})
+    for number in set(numbers) - {e.chapter for e in exercises().values()}:
+        raise MinibpeError(
+            f"Chapter {number} has no exercises. Choose from 1 to {len(chapters()) - 1}."
         )
     for name in points:
         check_choice(
@@ -54,6 +59,7 @@ def _solved(path: Path, points: Mapping[str, int]) -> str:
         worth = points.get(name, POINTS[exercise.kind])
         test.metadata.nbgrader = {**_marks(name, is_test=True), "points": worth}
         test.outputs = []
+    notebook.cells[0].source += HOW_TO_HAND_IN
     return str(nbformat.writes(notebook))
 
 
@@ -78,4 +84,8 @@ def nbgrader(folder: Path, *arguments: str, seconds: float | None = None) -> Non
     if done.returncode:
         log = done.stderr.decode(errors="replace").strip().splitlines()
         reason = next((line for line in reversed(log) if "Error:" in line), "".join(log[-1:]))
+        if "DeadKernelError" in reason:
+            raise MinibpeError(
+                "Python ended early. Look for exit(), or code that fills the memory."
+            )
         raise MinibpeError(f"nbgrader {arguments[0]} failed: {reason[:300]}")

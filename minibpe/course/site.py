@@ -8,7 +8,7 @@ from nbconvert import HTMLExporter
 from pygments.formatters.html import HtmlFormatter
 
 from minibpe.course.materials import NOTEBOOKS, chapters
-from minibpe.course.notebooks import CHAPTER_LINK, read_notebook, title
+from minibpe.course.notebooks import CHAPTER_LINK, exercise_cells, read_notebook, title
 from minibpe.show.view import page
 
 
@@ -43,6 +43,8 @@ def site_pages() -> dict[str, str]:
 
 
 def _body(notebook: Any) -> str:
+    checks = [check for _, _, check in exercise_cells(notebook)]  # nothing can run on a page
+    notebook.cells = [cell for cell in notebook.cells if cell not in checks]
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             cell.source = CHAPTER_LINK.sub(r"[\1](\2.html\3)", cell.source)

@@ -1,7 +1,7 @@
 """Paper exercises. The questions are drawn from a seed, and the package works out the answers."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from html import escape
 
 from minibpe import textbook
@@ -14,9 +14,9 @@ from minibpe.text.splitting import split
 
 Question = tuple[str, str]  # the task and its answer, in HTML
 CSS = (
-    ":root{color-scheme:light}body{font-size:11.5pt;line-height:1.5}h1{font-size:15pt;margin:0}"
+    ":root{color-scheme:light}body{font-size:10.5pt;line-height:1.4}h1{font-size:15pt;margin:0}"
     "h2{font-size:12pt;margin:1em 0 0}p{margin:0.4em 0}section{break-after:page}"
-    "section:last-child{break-after:auto}.space{height:4.5em}"
+    "section:last-child{break-after:auto}.space1{height:9em}.space2,.space3{height:3em}"
     "code{border:1px solid #777;border-radius:3px;padding:1px 4px;margin:2px;display:inline-block}"
     "u code{border:3px solid #000;font-weight:bold}"
 )
@@ -32,7 +32,7 @@ _TURNS = [
 ]
 
 
-def worksheet_pages(names: list[str], seed: str) -> tuple[str, str]:
+def worksheet_pages(names: list[str], seed: str, tasks: Collection[int] = ()) -> tuple[str, str]:
     """The worksheets and the answer key, each with one printed page for each name."""
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
@@ -46,8 +46,10 @@ def worksheet_pages(names: list[str], seed: str) -> tuple[str, str]:
         sheets += f"<section><h1>Tokenizers on paper</h1>{heading}"
         keys += f"<section><h1>Answer key</h1>{heading}"
         for number, (title, make) in enumerate(QUESTIONS.items(), 1):
-            task, answer = make(rng)
-            sheets += f'<h2>{number}. {title}</h2>{task}<div class="space"></div>'
+            task, answer = make(rng)  # even if unwanted, so that the other tasks stay the same
+            if tasks and number not in tasks:
+                continue
+            sheets += f'<h2>{number}. {title}</h2>{task}<div class="space{number}"></div>'
             keys += f'<h2>{number}. {title}</h2>{task}<p class="answer"><b>Answer:</b> {answer}</p>'
         sheets, keys = sheets + "</section>", keys + "</section>"
     return page("Worksheets", sheets, CSS), page("Answer key", keys, CSS)
@@ -101,7 +103,12 @@ def _split_a_line(rng: random.Random) -> Question:
         + rng.choice(["sea-birds", "(big) owls", "tea_cups", "oil/wicks"])
         + rng.choice(["!!", "...", "?!", " :)"])
     )
-    task = f"<p>Cut this line into pieces as GPT-4's pattern does. ␣ is a space.</p><p>{_boxes(line)}</p>"
+    task = (
+        "<p>Cut this line as GPT-4's pattern does. ␣ is a space. At each place, take the first that "
+        "fits: 's, 'd, 'll, 've or 're, in either case; letters, perhaps after one space or "
+        "symbol; one to three digits; symbols, perhaps after one space; one space.</p>"
+        f"<p>{_boxes(line)}</p>"
+    )
     return task, _boxes(*split(line, "gpt4"))
 
 
@@ -114,9 +121,9 @@ def _mark_the_mask(rng: random.Random) -> Question:
     tok = Tokenizer.from_merges((vocab[left], vocab[right]) for left, right in merges)
     tok = tok.with_special_tokens(APEX.special_tokens)
     rules = {
-        "assistant": "every assistant message, with its header",
-        "reply": "every reply, without its header",
-        "last_reply": "only the last reply, without its header",
+        "assistant": "every assistant message, with its header (the token that opens it)",
+        "reply": "every reply, without its header (the token that opens it)",
+        "last_reply": "only the last reply, without its header (the token that opens it)",
     }
     train_on = rng.choice(list(rules))
     ids, labels = ChatTokenizer(tok, APEX).example(messages, train_on=train_on)

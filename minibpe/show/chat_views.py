@@ -108,7 +108,7 @@ def _cell(label: object, kind: str, title: str) -> str:
     tag, look = {
         "T": ("b", f"background:{_TRAINED};border-bottom:2px solid {parts.LINE}"),
         "r": ("span", f"background:{parts.GREY}"),
-        ".": ("i", f"opacity:0.65;outline:1px dashed {parts.LINE};outline-offset:-2px"),
+        ".": ("span", f"opacity:0.65;outline:1px dashed {parts.LINE};outline-offset:-2px"),
     }[kind]
     style = f"display:block;text-align:center;font-size:0.85em;padding:2px 4px;{look}"
     return f'<{tag} style="{style}" title="{escape(title)}">{label}</{tag}>'

@@ -52,6 +52,7 @@ for (const root of document.querySelectorAll(".minibpe-player:not([data-ready])"
 
   root.addEventListener("keydown", (event) => {
     const targets = { ArrowLeft: current - 1, ArrowRight: current + 1, Home: 0, End: last };
+    Object.assign(targets, { PageUp: current - 1, PageDown: current + 1 }); // a lecturer's clicker
     if (event.key in targets) goTo(targets[event.key]);
     else if (event.key === " " && event.target.tagName !== "BUTTON") toggle();
     else return;
@@ -66,4 +67,5 @@ for (const root of document.querySelectorAll(".minibpe-player:not([data-ready])"
     summary.addEventListener("click", (event) => event.preventDefault());
   }
   draw(0);
+  if (root.matches("body > .minibpe > *")) root.focus({ preventScroll: true }); // a saved page
 }

@@ -26,10 +26,12 @@ def training(
     min_frequency: int = 2,
     tie_break: str = "lowest_ids",
     steps: Iterable[Any] | None = None,
+    quiz: bool = False,
 ) -> View:
     """Watch the first `merges` merges being learned.
 
     To watch your own trainer, pass its `steps`: each is `(pair, new_id, ids after the merge)`.
+    With `quiz`, each merge is asked for before it is shown.
 
     >>> training("aaabdaaabac", merges=1)
     a|a|a|b|d|a|a|a|b|a|c
@@ -58,13 +60,15 @@ def training(
         remark = f"The text is an excerpt. The counts are for all {states[0].total:,} bytes."
     stopped = steps is None and len(states) <= merges
     ending = f"No pair is left with a count of {min_frequency} or more." if stopped else ""
-    return player(list(_frames(states, Painter(vocab), ending)), remark)
+    return player(list(_frames(states, Painter(vocab), ending, quiz)), remark)
 
 
-def _frames(states: list[State], paint: Painter, ending: str) -> Iterator[Frame]:
+def _frames(states: list[State], paint: Painter, ending: str, quiz: bool) -> Iterator[Frame]:
     last = len(states) - 1
     for n, state in enumerate(states):
         excerpt = _excerpt(state.pieces, paint)
+        if state.pair and quiz:
+            yield f"<b>Which pair will merge {n + 1} join?</b>", paint.text(excerpt), ""
         if state.pair:
             size = f"{state.total:,} → {states[n + 1].total:,} tokens"
             html, plain = paint.equation(state.pair, state.new_id)
