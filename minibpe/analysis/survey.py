@@ -20,6 +20,7 @@ from minibpe.text.corpus import chunks
 
 SAMPLE_BYTES = 3_000_000
 SLICE_LENGTH = 2000
+FIXED_SECONDS = 0.3  # starting Python, and saving
 
 
 @dataclass
@@ -104,7 +105,7 @@ def report(survey: Survey, settings: Settings) -> dict[str, object]:
         "sample_distinct_pieces": len(full.pieces),
         "vocabulary": f"256 bytes + {wanted:,} merges + {base - 256} special",
         "corpus_supports_it": verdict,
-        "estimated_seconds": max(0.1, round(warm_up + counting + merging, 1)),
+        "estimated_seconds": round(FIXED_SECONDS + warm_up + counting + merging, 1),
     }
 
 

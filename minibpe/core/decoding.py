@@ -52,6 +52,9 @@ class Decoder:
         self._vocab = vocab
         self._tokens: list[Any] = list(map(vocab.get, range(max(vocab) + 1)))  # quicker than a dict
 
+    def token(self, i: int) -> bytes:
+        return (type(i) is int and self._vocab.get(i)) or self.decode([i])
+
     def decode(self, ids: Iterable[int]) -> bytes:
         listed = as_ids(ids)
         listed = listed if isinstance(listed, list) else list(listed)

@@ -146,8 +146,8 @@ class Tokenizer:
 
     def decode_stream(self, ids: Iterable[int], skip_special: bool = False) -> Iterator[str]:
         """The text of `ids`, lazily. A character is held back until its last byte arrives."""
-        tokens = (self.decode_bytes((i,), skip_special) for i in as_ids(ids))
-        return codecs.iterdecode(tokens, "utf-8", "replace")
+        decoder = self._ordinary_decoder if skip_special else self._decoder
+        return codecs.iterdecode(map(decoder.token, as_ids(ids)), "utf-8", "replace")
 
     # New tokenizers from this one
 

@@ -73,9 +73,8 @@ def _split_named(name: str, text: str) -> list[str]:
     if text.isascii():
         return for_stdlib(name, ASCII).findall(text)
     # This form takes a moment to build, which a stray "é" would not repay.
-    if len(text) - len(text.encode("ascii", "ignore")) > 40 and not _BEYOND_BASIC_PLANE.search(
-        text
-    ):
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    if beyond_ascii > 40 and not _BEYOND_BASIC_PLANE.search(text):
         return for_stdlib(name, BASIC_PLANE).findall(text)
     return compiled(name).findall(text)
 
