@@ -3,6 +3,7 @@
 import csv
 import html
 import json
+import os
 import re
 from pathlib import Path
 
@@ -51,7 +52,8 @@ def test_every_chapter_makes_a_valid_hand_out(tmp_path):
         assert [mark.grade_id for mark in marks if mark.grade] == expected
 
 
-def test_from_hand_out_to_grades(tmp_path):
+def test_from_hand_out_to_grades(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", os.defpath)  # as if the environment were not activated
     course, inbox = tmp_path / "class", tmp_path / "inbox"
     run("handout", course, 3, "--points", "encode=5")
     assert "--force" in run("handout", course, 3, status=1).stderr

@@ -3,6 +3,7 @@
 import os
 import shlex
 import subprocess
+import sysconfig
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -38,12 +39,10 @@ def course(folder: Path) -> None:
     written, kept = copy_course(folder)
     for path in kept:
         tell(f"Kept your {path}. For a fresh copy, rename it and run this again.")
-    words = [
-        "jupyter",
-        "lab",
-        f"--notebook-dir={folder}",
-        str(folder / "notebooks" / chapters()[0].name),
-    ]
+    scripts = sysconfig.get_path("scripts")
+    jupyter = "jupyter" if scripts in os.get_exec_path() else str(Path(scripts, "jupyter"))
+    first = folder / "notebooks" / chapters()[0].name
+    words = [jupyter, "lab", f"--notebook-dir={folder}", str(first)]
     command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
     tell(f"The course is in {folder}. Files written: {len(written)}. To begin:\n  {command}")
     if find_spec("jupyterlab") is None:

@@ -1,7 +1,9 @@
 """Turn chapters into an nbgrader course: each chapter is one assignment."""
 
+import os
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -75,9 +77,16 @@ def generate_release(folder: Path, numbers: list[int]) -> None:
 
 def nbgrader(folder: Path, *arguments: str, seconds: float | None = None) -> None:
     command = [sys.executable, "-m", "nbgrader", *arguments]
+    # nbgrader runs a program of its environment by name, and that may not have been activated.
+    path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     try:
         done = subprocess.run(
-            command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
+            command,
+            cwd=folder,
+            env=os.environ | {"PATH": path},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=seconds,
         )
     except subprocess.TimeoutExpired:
         raise MinibpeError(f"nbgrader {arguments[0]} did not end in {seconds:.0f} s.") from None
