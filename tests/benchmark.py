@@ -15,10 +15,10 @@ import tempfile
 import time
 import warnings
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
-import rustbpe
 import tiktoken
 import tokenizers
 from tiktoken import _educational
@@ -49,6 +49,8 @@ def race(job, ours, theirs, same=lambda a, b: a == b, repeats=5):
 
 
 def train_rustbpe(texts):
+    import rustbpe
+
     trainer = rustbpe.Tokenizer()
     trainer.train_from_iterator(iter(texts), VOCAB_SIZE, pattern=PATTERNS["gpt4"])
     return trainer
@@ -81,7 +83,8 @@ def bench_training(text):
         with contextlib.redirect_stdout(io.StringIO()):
             return _educational.bpe_train(sample, 512, PATTERNS["gpt4"], visualise=None)
 
-    race("train 32,000 / rustbpe", ours, lambda: train_rustbpe(blocks), same_tokens)
+    if find_spec("rustbpe"):  # see pyproject.toml
+        race("train 32,000 / rustbpe", ours, lambda: train_rustbpe(blocks), same_tokens)
     race(
         "train 32,000 / tokenizers",
         ours,

@@ -7,7 +7,6 @@ from itertools import pairwise
 
 import pytest
 import regex
-import rustbpe
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -132,7 +131,7 @@ def test_greatest_bytes_waits_for_the_pair_that_a_merge_creates():
 
 
 def rust_tokens(texts, size, pattern):
-    oracle = rustbpe.Tokenizer()
+    oracle = pytest.importorskip("rustbpe").Tokenizer()
     oracle.train_from_iterator(iter(texts), size, pattern=PATTERNS[pattern])
     return [bytes(token) for token, _ in oracle.get_mergeable_ranks()]
 
