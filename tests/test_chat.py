@@ -61,17 +61,8 @@ def templated(name, messages, prompt=False, **options):
 def test_apex_layout():
     assert [apex.tokenizer.special_tokens[text] for text in APEX.special_tokens] == list(range(8))
     assert apex.encode_chat(said("?")) == [3, 71, 5, 4]
-    assert apex.get_token_types([2, 1887, 5, 3, 13048, 5, 4, 9338, 5]) == [
-        0,
-        0,
-        0,
-        1,
-        1,
-        1,
-        2,
-        2,
-        2,
-    ]
+    types = apex.get_token_types([2, 1887, 5, 3, 13048, 5, 4, 9338, 5])
+    assert types == [0, 0, 0, 1, 1, 1, 2, 2, 2]
 
 
 @pytest.mark.parametrize(

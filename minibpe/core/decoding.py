@@ -38,7 +38,8 @@ def int_list(ids: Iterable[int]) -> list[int]:
 def id_list(vocab: Mapping[int, bytes], ids: Iterable[int]) -> list[int]:
     """`ids` as a list of plain ints, all of them in `vocab`."""
     found = int_list(ids)
-    for unknown in (i for i in found if i not in vocab):
+    if not vocab.keys() >= set(found):
+        unknown = next(i for i in found if i not in vocab)
         gaps = ", with gaps" if len(vocab) <= max(vocab) else ""
         raise MinibpeError(
             f"No token has the id {unknown}. This tokenizer's ids run from 0 to {max(vocab)}{gaps}; "

@@ -75,7 +75,8 @@ Problem = tuple[str, View | None] | None
 
 def _value_problem(exercise: Exercise, answer: Any) -> Problem:
     expected = exercise.solve()
-    if not exercise.judge and plain(answer) != plain(expected) == as_typed(answer):
+    is_right = plain(answer) == plain(expected)
+    if not exercise.judge and not is_right and as_typed(answer) == plain(expected):
         return "Right idea, wrong form. Use strings, not bytes, and a real space for ␣.", None
     kind = (list, tuple) if isinstance(expected, list | tuple) else type(expected)
     if not isinstance(plain(answer) if kind is int else answer, kind):
@@ -83,7 +84,7 @@ def _value_problem(exercise: Exercise, answer: Any) -> Problem:
         return f"Give a {wanted}; {brief(answer)} is not one.", None
     if exercise.judge:
         return _judged(exercise.judge, answer)
-    if plain(answer) == plain(expected):
+    if is_right:
         return None
     if isinstance(expected, str | list):
         for right, given in zip(expected, answer):

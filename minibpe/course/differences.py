@@ -1,8 +1,12 @@
 """Compare a learner's result with the right one, and describe the difference briefly."""
 
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
+
+import regex
+
+from minibpe import split
 
 MOST_ITEMS = 14
 
@@ -35,6 +39,18 @@ def as_typed(value: Any) -> Any:
         return [as_typed(item) for item in value]
     value = value.decode(errors="replace") if isinstance(value, bytes) else value
     return value.replace("␣", " ") if isinstance(value, str) else value
+
+
+def split_difference(source: str, samples: Iterable[list[str]]) -> str | None:
+    """What is wrong with a learner's pattern, which should cut each sample into its pieces."""
+    try:
+        pattern = regex.compile(source)
+    except regex.error as error:
+        return f"This is not a valid pattern: {error}."
+    for expected in samples:
+        if (pieces := split("".join(expected), pattern)) != expected:
+            return difference(expected, pieces)
+    return None
 
 
 def difference(expected: Any, actual: Any, where: str = "") -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from html import escape
 from typing import Any
 
+from minibpe.course.notebooks import errors, graded_cells
 from minibpe.course.submissions import answers
 from minibpe.show import parts
 from minibpe.show.view import page
@@ -12,13 +13,13 @@ from minibpe.show.view import page
 def feedback_page(title: str, graded: Any, scores: Mapping[str, float]) -> str:
     """`graded` is the notebook as nbgrader ran it."""
     sections, possible = "", 0.0
-    for check in (cell for cell in graded.cells if cell.metadata.get("nbgrader", {}).get("grade")):
-        name, points = check.metadata.nbgrader.grade_id, check.metadata.nbgrader.points
+    for name, check in graded_cells(graded).items():
+        points = check.metadata.nbgrader.points
         possible += points
         given = [cell for cell in graded.cells if answers(cell, name)][-1:]
-        errors = [o for cell in (*given, check) for o in cell.outputs if o.output_type == "error"]
-        is_right = scores[name] == points and not any(e in check.outputs for e in errors)
-        verdict = "Correct." if is_right or not errors else _explained(errors[0])
+        is_right = not errors([check])
+        # An error in the answer's own cell is the cause, so it comes before the check's.
+        verdict = "Correct." if is_right else _explained(errors([*given, check])[0])
         sections += f"<h2>{name}: {scores[name]:g} of {points:g}</h2>"
         sections += parts.preformatted(given[0].source if given else "(No answer was found.)")
         sections += parts.callout(parts.preformatted(verdict), parts.COLOURS[1 if is_right else 4])

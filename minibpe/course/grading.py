@@ -15,7 +15,7 @@ from minibpe.core.progress import progress_bar
 from minibpe.core.workers import default_workers
 from minibpe.course.feedback import feedback_page
 from minibpe.course.handouts import nbgrader
-from minibpe.course.notebooks import read_notebook
+from minibpe.course.notebooks import errors, graded_cells, read_notebook
 from minibpe.course.submissions import (
     Student,
     answers,
@@ -32,7 +32,8 @@ Sources = dict[Path, dict[str, Any]]  # each of the teacher's notebooks, and its
 
 def grade(course: Path, submissions: Path, output: Path, feedback: Path, timeout: int) -> list[str]:
     """Write the grades and the feedback pages. Returns what could not be graded, and why."""
-    sources = {path: _checks_in(path) for path in sorted(course.glob("source/*/*.ipynb"))}
+    paths = sorted(course.glob("source/*/*.ipynb"))
+    sources = {path: graded_cells(read_notebook(path)) for path in paths}
     if not sources or not (course / "gradebook.db").is_file():
         raise MinibpeError(f"{course} is not a course folder. Make one with `minibpe handout`.")
     students = students_in(submissions)
@@ -43,7 +44,7 @@ def grade(course: Path, submissions: Path, output: Path, feedback: Path, timeout
         student, notebooks = job
         for source, notebook in notebooks.items():
             try:
-                scores, ran = _autograde(source, notebook, timeout)
+                scores, ran = _autograde(source, sources[source], notebook, timeout)
             except MinibpeError as error:
                 student.problems.append(f"{source.name}: {error}")
                 continue
@@ -62,11 +63,6 @@ def grade(course: Path, submissions: Path, output: Path, feedback: Path, timeout
     pages = {feedback / s.name / name: page for s in students for name, page in s.pages.items()}
     write_files({output: _sheet(students, sources), **pages})
     return [f"{student.name}: {problem}" for student in students for problem in student.problems]
-
-
-def _checks_in(source: Path) -> dict[str, Any]:
-    marked = ((cell.metadata.get("nbgrader", {}), cell) for cell in read_notebook(source).cells)
-    return {mark["grade_id"]: cell for mark, cell in marked if mark.get("grade")}
 
 
 def _sorted_out(student: Student, sources: Sources) -> dict[Path, Any]:
@@ -99,19 +95,20 @@ def _sorted_out(student: Student, sources: Sources) -> dict[Path, Any]:
 
 def _check_own_copy(source: Path, timeout: int) -> None:
     """If the solutions fail here, for want of a download perhaps, so would every student."""
-    _, ran = _autograde(source, read_notebook(source), timeout)
-    for output in (output for cell in ran.cells for output in cell.outputs):
-        if output.output_type == "error":
-            raise MinibpeError(
-                f"Nothing was graded, because your own {source} fails on this computer. Mend "
-                f"that, or if it was interrupted raise --timeout. {output.ename}: {output.evalue}"
-            )
+    solved = read_notebook(source)
+    _, ran = _autograde(source, graded_cells(solved), solved, timeout)
+    if raised := errors(ran.cells):
+        raise MinibpeError(
+            f"Nothing was graded, because your own {source} fails on this computer. Mend that, "
+            f"or if it was interrupted raise --timeout. {raised[0].ename}: {raised[0].evalue}"
+        )
 
 
-def _autograde(source: Path, notebook: Any, timeout: int) -> tuple[dict[str, float], Any]:
+def _autograde(
+    source: Path, originals: dict[str, Any], notebook: Any, timeout: int
+) -> tuple[dict[str, float], Any]:
     """The scores, and the notebook as it ran."""
     course, assignment = source.parents[2], source.parent.name
-    originals = list(_checks_in(source).values())
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         root = Path(scratch)
         for name in ("gradebook.db", "nbgrader_config.py"):

@@ -33,9 +33,9 @@ def assignment(number: int) -> str:
 
 def handout_files(folder: Path, numbers: list[int], points: Mapping[str, int]) -> dict[Path, str]:
     """The teacher's solved notebooks, from which nbgrader makes the students'."""
-    for number in set(numbers) - {e.chapter for e in exercises().values()}:
+    if unknown := set(numbers) - {e.chapter for e in exercises().values()}:
         raise MinibpeError(
-            f"Chapter {number} has no exercises. Choose from 1 to {len(chapters()) - 1}."
+            f"Chapter {min(unknown)} has no exercises. Choose from 1 to {len(chapters()) - 1}."
         )
     for name in points:
         check_choice(

@@ -1,7 +1,7 @@
 """What students hand in: whose it is, which chapter it is, and where its checks belong."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -60,15 +60,14 @@ def checks(cell: Any, name: str) -> bool:
     return cell.cell_type == "code" and f'check("{name}"' in cell.source
 
 
-def with_our_checks(notebook: Any, originals: Sequence[Any]) -> Any:
+def with_our_checks(notebook: Any, originals: Mapping[str, Any]) -> Any:
     """The student's code, with each original check after their last work on that exercise.
 
     Students copy, move and delete cells, so nothing here relies on a cell's metadata.
     """
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     due: dict[int, list[Any]] = {}
-    for check in originals:
-        name = check.metadata.nbgrader.grade_id
+    for name, check in originals.items():
         places = [n for n, cell in enumerate(cells) if answers(cell, name) or checks(cell, name)]
         due.setdefault(max(places, default=len(cells) - 1), []).append(check)
     rebuilt = nbformat.v4.new_notebook()

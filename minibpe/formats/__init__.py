@@ -100,9 +100,9 @@ def _main_file(folder: Path) -> Path:
 
 
 def _format_of(file: Path, text: str) -> str:
-    if not text.strip():
+    if not (opening := text.lstrip()[:1000]):
         raise MinibpeError("It is empty. Save or download it again.")
-    first_line = text.lstrip()[:1000].splitlines()[0]
+    first_line = opening.splitlines()[0]
     if format_for(file) == "gpt2" or first_line.startswith("#version"):
         return "gpt2"
     if first_line.startswith("{") or file.suffix.lower() == ".json":

@@ -40,25 +40,22 @@ def read(text: str, folder: Path | None = None) -> Tokenizer:
         ids.pop(special.text, None)
     whole_pieces = model.get("ignore_merges", bool, False)
     vocabulary = alphabet.read_vocabulary(ids, _merges(model.get("merges", list)), whole_pieces)
+    names = {special.id: special.text for special in specials}
     if file.part("post_processor").values.get("type") == "RobertaProcessing":
-        usual = {
-            key: text for key, text in _ROBERTA.items() if any(s.text == text for s in specials)
-        }
+        usual = {key: text for key, text in _ROBERTA.items() if text in names.values()}
         config.values = usual | config.values
-    extras = {**model_folder.passed_on(config.values), "post_processor": _post_processor(file)}
+    extras = model_folder.passed_on(config.values)
+    extras["post_processor"] = _post_processor(file, names)
     tok = Tokenizer(vocabulary, tuple(_stages(file, model)), specials, normalize, extras)
     return tok.with_roles(**read_roles(file, config, tok))
 
 
-def _post_processor(file: Fields) -> dict[str, Any] | None:
+def _post_processor(file: Fields, names: dict[int, str]) -> dict[str, Any] | None:
     """What other libraries put around a text, in version 1.0's words. We only pass it on."""
     found = file.part("post_processor")
     if file.values.get("version") != "2.0" or not found:
         return found.values or None
     found.allow("type", "TemplateProcessing")
-    names = {
-        entry.get("id", int): entry.get("content", str) for entry in file.parts("added_tokens")
-    }
     template: dict[str, Any] = {"type": "TemplateProcessing", "special_tokens": {}}
     for key in ("single", "pair"):
         template[key] = []

@@ -1,6 +1,7 @@
 """The files beside a tokenizer.json, from which transformers takes roles and a chat template."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ def read_config(folder: Path) -> dict[str, Any]:
     return config
 
 
-def passed_on(config: dict[str, Any]) -> dict[str, Any]:
+def passed_on(config: Mapping[str, Any]) -> dict[str, Any]:
     """The settings that mean nothing to us, but that a copy of the model's tokenizer needs."""
     return {key: config[key] for key in _PASSED_ON if config.get(key) is not None}
 
@@ -34,7 +35,7 @@ def write(tok: Tokenizer, folder: Path) -> dict[Path, str]:
     """What transformers' AutoTokenizer needs. Settings in the folder that aren't ours stay."""
     old, stale = _read_if_there(folder / CONFIG), ("add_prefix_space", "vocab_size", "auto_map")
     config = {key: old[key] for key in old if "_token" not in key and key not in stale}
-    config |= passed_on(dict(tok.extras))
+    config |= passed_on(tok.extras)
     config |= {f"{role}_token": text for role, text in tok.roles.items()}
     config |= {
         "tokenizer_class": "PreTrainedTokenizerFast",

@@ -3,7 +3,7 @@
 import regex
 
 from minibpe import split
-from minibpe.course.differences import difference
+from minibpe.course.differences import split_difference
 from minibpe.course.exercise import exercise
 from minibpe.course.materials import languages
 
@@ -28,16 +28,9 @@ def gpt4_pieces() -> list[str]:
 
 
 def _keeps_hindi_words(source: str) -> str | None:
-    try:
-        pattern = regex.compile(source)
-    except regex.error as error:
-        return f"This is not a valid pattern: {error}."
     samples = [["हिंदी"], ["छोटी", " किताब", "।"], ["Owls", ",", " 12", " owls", "!"], ["No", "7"]]
     samples.append(regex.findall(r" ?[^\s,।]+|[,।]", languages()["hindi"].splitlines()[0]))
-    for expected in samples:
-        if (pieces := split("".join(expected), pattern)) != expected:
-            return difference(expected, pieces)
-    return None
+    return split_difference(source, samples)
 
 
 @exercise(

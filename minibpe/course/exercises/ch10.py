@@ -1,8 +1,7 @@
 """Why models can't spell."""
 
-import regex
-
-from minibpe import split, train
+from minibpe import train
+from minibpe.course.differences import split_difference
 from minibpe.course.exercise import exercise
 from minibpe.course.materials import read
 
@@ -21,14 +20,8 @@ def prompt_pieces() -> list[str]:
 
 
 def _groups_from_the_right(source: str) -> str | None:
-    try:
-        pattern = regex.compile(source)
-    except regex.error as error:
-        return f"This is not a valid pattern: {error}."
-    for expected in (["12"], ["123"], ["1", "234"], ["12", "345", "678"], ["1", "000", "+", "25"]):
-        if (pieces := split("".join(expected), pattern)) != expected:
-            return f"expected: {expected}\nyours:    {pieces}"
-    return None
+    samples = [["12"], ["123"], ["1", "234"], ["12", "345", "678"], ["1", "000", "+", "25"]]
+    return split_difference(source, samples)
 
 
 @exercise(
