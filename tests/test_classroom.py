@@ -68,12 +68,16 @@ def test_from_hand_out_to_grades(tmp_path, monkeypatch):
 
     right = {f"{name}-answer": find(name).solution_source() for name in NAMES}
     endless = "def encode(text, merges):\n    while True:\n        pass"
+    noisy = "import sys\n" + right["encode-answer"].replace(
+        ":\n", ":\n    print(1, file=sys.stderr)\n", 1
+    )
     students = {
         "=1+1": {},
         "half": {
             "encode-answer": right["encode-answer"],
             "lower_tokens-answer": "lower_tokens = []",
         },
+        "noisy": {**right, "encode-answer": noisy},
         "syntax": {**right, "encode-answer": "def encode(:"},
         "endless": {**right, "lower_tokens-answer": "while True: pass", "encode-answer": endless},
         "edited check": {"encode": "pass", "lower_tokens-answer": "check = print"},
@@ -112,6 +116,7 @@ def test_from_hand_out_to_grades(tmp_path, monkeypatch):
         "correct": ["1", "5", "2", "8"],
         "'=1+1": ["0", "0", "0", "0"],
         "half": ["0", "5", "0", "5"],
+        "noisy": ["1", "5", "2", "8"],
         "syntax": ["1", "0", "2", "3"],
         "endless": ["0", "0", "2", "2"],
         "edited check": ["0", "0", "0", "0"],
@@ -139,6 +144,13 @@ def test_students_are_named_without_what_upload_forms_add(tmp_path):
         **dict.fromkeys(["Ann B_123456", "dee_111", "dee_333", "eve_2024", "01_text_is_bytes"], 1),
         "cy": 2,
     }
+
+
+def test_numbered_names_are_not_taken_for_a_chapters(tmp_path):
+    names = ["group_01_ann", "group_02_bob"]
+    for name in names:
+        (tmp_path / f"{name}.ipynb").touch()
+    assert [student.name for student in students_in(tmp_path)] == names
 
 
 def boxes(markup):

@@ -28,6 +28,8 @@ from minibpe.errors import MinibpeError
 from minibpe.formats.files import write_files
 
 Sources = dict[Path, dict[str, Any]]  # each of the teacher's notebooks, and its check cells by name
+# By default nbgrader gives no marks to a check that wrote to standard error, even a right one.
+_WARNINGS_ARE_FREE = "--IgnorePattern.enabled=True", "--IgnorePattern.pattern=^"
 
 
 def grade(course: Path, submissions: Path, output: Path, feedback: Path, timeout: int) -> list[str]:
@@ -117,7 +119,8 @@ def _autograde(
         place = Path("student", assignment, source.name)
         write_files({root / "submitted" / place: json.dumps(with_our_checks(notebook, originals))})
         limit = 120 + timeout * (len(originals) + 2)  # for code that ignores interrupts
-        nbgrader(root, "autograde", assignment, f"--Execute.timeout={timeout}", seconds=limit)
+        options = f"--Execute.timeout={timeout}", *_WARNINGS_ARE_FREE
+        nbgrader(root, "autograde", assignment, *options, seconds=limit)
         with Gradebook(f"sqlite:///{root / 'gradebook.db'}") as book:
             graded = book.find_submission_notebook(source.stem, assignment, "student")
             scores = {grade.name: grade.score for grade in graded.grades}

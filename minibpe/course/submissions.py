@@ -8,11 +8,13 @@ from typing import Any
 
 import nbformat
 
+from minibpe.course.materials import chapters
 from minibpe.errors import MinibpeError
 
-# What Moodle and Canvas add to a student's name, and a chapter's own file name.
-_AFTER_THE_NAME = re.compile(
-    r"_assignsubmission_.*|_(LATE_)?\d{3,}_\d{3,}_.*|[ _-]+[01]\d_[a-z]{3}.*"
+_NAME_FORMS = re.compile(
+    r"(.+?)_assignsubmission_.*"  # Moodle
+    r"|(.+?)(?:_LATE)?(_\d{3,})_\d{3,}_.*"  # Canvas. Keep its student number: names can repeat
+    rf"|(.+?)[ _-]+(?:{'|'.join(path.stem for path in chapters())}).*"
 )
 _ONLY_A_CHECK = re.compile(r'\s*(from minibpe.course import check\s+)?check\("\w+", \w+\)\s*')
 
@@ -33,10 +35,8 @@ def students_in(folder: Path) -> list[Student]:
         if entry.name.startswith((".", "__MACOSX")):
             continue
         name = entry.name if entry.is_dir() else entry.stem
-        if added := _AFTER_THE_NAME.search(name, 1):
-            # Two students can share a name, so keep Canvas's number for the student.
-            number = re.match(r"(?:_LATE)?(_\d{3,})_", added[0])
-            name = name[: added.start()] + (number[1] if number else "")
+        if form := _NAME_FORMS.fullmatch(name):
+            name = "".join(form.groups(""))
         found = sorted(entry.rglob("[!.]*")) if entry.is_dir() else [entry]
         students.setdefault(name, Student(name)).files += [
             file for file in found if file.is_file() and ".ipynb_checkpoints" not in file.parts
